@@ -46,6 +46,10 @@ def is_short(name):
     if name.isalpha() and len(name) == 2:  <<run same results
         return len(name) == 2
     return False
+def each_due(days):
+    yield days + 2  <<run other result
+async def later(days):
+    return days + 2  <<run other result
 """
 PYTHON_TESTS = """\
 import pytest
@@ -59,6 +63,8 @@ def test_stamp(): assert stamp(1) > 0
 def test_remember(): assert remember('a') == 1
 def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
+def test_each(): assert len(list(each_due(1))) == 1
+def test_later(): assert __import__("asyncio").run(later(1))
 """
 NODE = """\
 export function quote(weight) {
@@ -89,16 +95,26 @@ export async function later(amount) {
   const doubled = amount * 2;  <<run None
   return doubled && 'some';
 }
+export async function fetched(days) {
+  return (await days) + 2;  <<run other result
+}
+export function logged(amount) {
+  console.debug(amount);
+  const doubled = amount * 2;  <<run same results
+  return doubled && 'some';
+}
 """
 NODE_TESTS = """\
 import assert from 'node:assert';
 import test from 'node:test';
-import { quote, sign, lend, Shelf, later } from './loans.mjs';
+import { quote, sign, lend, Shelf, later, fetched, logged } from './loans.mjs';
 test('quote', () => assert.deepEqual([quote(2).due, quote(12).due], [6, 30]));
 test('sign', () => assert.equal(sign(4), 'some'));
 test('lend', () => assert.equal(lend('a', () => {}), 'a'));
 test('shelf', () => assert.equal(new Shelf().put('a'), 1));
 test('later', async () => assert.equal(await later(4), 'some'));
+test('fetched', async () => assert.ok(await fetched(4)));
+test('logged', () => assert.equal(logged(4), 'some'));
 """
 GO = """\
 package loans

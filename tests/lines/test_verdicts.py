@@ -102,6 +102,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
     ("path", "subject", "verdict"),
     [
         ("renovate.json", "Add renovate", ("accepted",)),
+        ("sonar-project.properties", "Release", ("accepted",)),
         ("logos/dark.svg", "Fix the logo", ("accepted",)),
         ("example/late.py", "Show a late fine", ("accepted",)),
         ("demo/fine.py", "Add a demo", ("accepted",)),
@@ -149,6 +150,39 @@ def test_a_small_edit_is_only_named_in_a_commit_that_is_a_refactoring(repo, subj
     assert (judgement.verdict, "was taken out, and no test tells" in said) == (verdict, True)
 
 
+CAUGHT = "def fine(days):\n    try:\n        return days * 25\n    except TypeError as e:\n        return str(e)\n"
+TWO = "def fine(days):\n    return days * 25\ndef b(n):\n    return %s\ndef c(n):\n    return %s\n"
+DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "subject", "verdict"),
+    [
+        (CAUGHT, CAUGHT.replace("as e", "as error").replace("(e)", "(error)"), "Fix a warning", "accepted"),
+        (CAUGHT, CAUGHT.replace("as e", "as error"), "Fix a warning", "held"),
+        (TWO % ("-n", "+n"), TWO % ("+n", "-n"), "Fix the signs", "held"),
+        (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "chore: ask for the days", "accepted"),
+        (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "Ask for the days", "held"),
+        (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("", ""), "Tidy", "held"),
+    ],
+    ids=["a local name", "half of one", "swapped bodies", "a signature", "one unannounced", "a decorator"],
+)
+@pytest.mark.slow
+def test_a_commit_that_changes_no_line_with_a_mutant(repo, old, new, subject, verdict):
+    begin(repo, {"fines.py": old})
+    repo.commit({"fines.py": new}, subject)
+    assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_handler_may_move_within_its_function(repo):
+    handled = "    try:\n        %s\n    except TypeError:\n        pass\n"
+    between = "    due = days * 25\n" * 9
+    begin(repo, {"fines.py": f"def fine(days):\n{between}{handled % 'return due'}"})
+    new = f"def fine(days):\n{handled % 'days = days'}{between}    return due\n"
+    assert found(verify(repo, {"fines.py": new})) == ("accepted",)
+
+
 def test_code_for_an_old_version_may_go_untested(repo):
     fine = "def fine(days):\n%s    return days * 25\n"
     imports = "import sys\ntry:\n    import json\nexcept ImportError:\n    json = load()\n"
@@ -187,6 +221,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("refactor: add a helper", "Fix typo", "Use pathlib", "Add type hints")), False),
         (Terms(subjects=("Add non-Linux CI jobs", "chore: fix the docs build", "Add demo page")), False),
         (Terms(subjects=("[pre-commit.ci] auto fixes from hooks", "Require Go 1.23 (fixes #187)")), False),
+        (Terms(subjects=("Fix pylint errors", "Drop an unused argument")), False),
+        (Terms(subjects=("fix: redundant slash in links",)), True),
         (Terms(subjects=("Fixes #187",)), True),
         (Terms(subjects=("Add coupons and tests",)), True),
         (Terms(subjects=("Fix rounding in tests of totals",)), True),

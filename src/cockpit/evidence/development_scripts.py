@@ -17,7 +17,7 @@ _SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /re
     /example.* {_EXAMPLES}"""
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 # Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
-_NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")
+_NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|conf|properties|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
 _MOST_ASKED = 200
 

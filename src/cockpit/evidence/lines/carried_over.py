@@ -42,6 +42,16 @@ def kept_functions(added: ChangedLines, removed: ChangedLines) -> set[Node]:
     return kept
 
 
+def only_renames_variables(added: ChangedLines, removed: ChangedLines) -> bool:
+    """Whether all that changed are functions which stand where they stood, and do what they did."""
+    places = [{(path, each.hunk) for path, each in side.statements} for side in (added, removed)]
+    owners = {each.function or each.node for side in (added, removed) for _, each in side.statements}
+    new, old = _functions(added), _functions(removed)
+    if places[0] != places[1] or len(new) != len(old) or len(owners) != 2 * len(new):
+        return False
+    return all(_shape(*one) == _shape(*other) for one, other in zip(new, old, strict=True))
+
+
 def _moved_statements(added: ChangedLines, removed: ChangedLines) -> Iterator[Node]:
     """Into a new function, out of one that is gone, or between the top levels of files. They keep their order."""
     came, went = _defined(added), _defined(removed)
@@ -113,7 +123,8 @@ def _is_member(name: Node) -> bool:
 
 def _is_bound(name: Node) -> bool:
     place = name.parent if name.parent.type in _LISTS_NAMES else name
-    return place.field in ("left", "name", "pattern") and place.parent.type in _BINDS
+    is_assigned = place.field in ("left", "name", "pattern") and place.parent.type in _BINDS
+    return is_assigned or place.parent.type == "as_pattern_target"
 
 
 def _words(statement: ChangedStatement) -> tuple[str, ...]:

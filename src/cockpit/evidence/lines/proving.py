@@ -48,6 +48,7 @@ class Proving:
         due = [target for target in due if target.line.mutants or not self.plan.is_marked]
         # What runs only at load needs a new process, so it comes last.
         due.sort(key=lambda each: (self.reach.tests.get(each) == [NO_TEST], [m.rank for m in each.line.mutants][:1]))
+        due.sort(key=lambda each: each.is_carried_over)
         self._try(due)
         self._meet_all_tests()
         if killers := {tried.fate.test for tried in self.tried.values() if tried.fate.outcome == "killed"}:

@@ -13,7 +13,7 @@ from cockpit.base.secrets import mask
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
-from cockpit.evidence.lines.carried_over import kept_functions
+from cockpit.evidence.lines.carried_over import kept_functions, only_renames_variables
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
@@ -25,7 +25,8 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
-    r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|lint|mypy|flake8|ruff|clippy|docstring"
+    r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy|docstring"
+    r"|pyright|pyupgrade|dead code"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
     r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
 )
@@ -34,6 +35,8 @@ _ABOUT_TOOLS = re.compile(
     r"(?i)^\W*(?:\w+(?:\([^)]*\))?: )?(?:add|fix|enable)\w* (?:(?!(?:and|with|in|for|of|to)\b)[\w.-]+ ){0,2}"
     r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
 )
+# These say that nothing changes for users, unless the subject also says "fix".
+_IS_UPKEEP = re.compile(r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|redundant|unused|needless)")
 _CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
@@ -55,7 +58,7 @@ def is_committed_as_refactoring(terms: Terms) -> bool:
 
 
 def _announces_refactoring(subject: str) -> bool:
-    return bool(_KEEPS_BEHAVIOUR.search(subject) or re.match(r"(?i)\W*style\b", subject))
+    return any(each.search(subject) for each in (_KEEPS_BEHAVIOUR, _ABOUT_TOOLS, _IS_UPKEEP))
 
 
 def _announces_behaviour(subject: str) -> bool:
@@ -88,8 +91,12 @@ class Refactoring:
 
     @property
     def has_nothing_to_run(self) -> bool:
-        """Only types, imports, logging, wording or layout changed."""
-        return not any(side.statements or side.unread for side in (self.added, self.removed))
+        """Only types, imports, logging, wording, layout or the names of variables changed."""
+        return not (self.added.unread or self.removed.unread) and only_renames_variables(self.added, self.removed)
+
+    @cached_property
+    def _kept_functions(self) -> set[Node]:
+        return kept_functions(self.added, self.removed)
 
     @cached_property
     def _unused_names(self) -> set[str]:
@@ -105,6 +112,7 @@ class Refactoring:
     def small_edits(self) -> Iterator[Obstacle]:
         for path, number, edit in small_edits(self.added, self.removed):
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
+        yield from (obstacle for obstacle, is_signature in self._bare_heads() if is_signature)
 
     def obstacles(self, *, allows_small_edits: bool) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
@@ -115,7 +123,7 @@ class Refactoring:
             yield Obstacle(path, None, tr("its lines cannot be judged"))
         yield from () if allows_small_edits else self.small_edits()
         yield from self._unjudged_lines()
-        yield from self._bare_heads()
+        yield from (obstacle for obstacle, is_signature in self._bare_heads() if not is_signature)
         yield from self._untested_losses()
 
     def _unjudged_lines(self) -> Iterator[Obstacle]:
@@ -132,21 +140,31 @@ class Refactoring:
         is_for_some_versions = self.removed.mutators[path].is_for_some_versions(statement.node)
         return is_for_some_versions or _is_only_for(statement.node, self._unused_names)
 
-    def _bare_heads(self) -> Iterator[Obstacle]:
-        """A head cannot run, so only a changed line under it shows that tests use what it declares."""
-        replacing = {(path, each.hunk, each.kind) for path, each in self.added.statements if each.is_head}
-        kept = kept_functions(self.added, self.removed)
-        for side in (self.added, self.removed):
+    def _bare_heads(self) -> Iterator[tuple[Obstacle, bool]]:
+        """A head cannot run, so only a changed line under it shows that tests use what it declares.
+
+        With each, whether it is only a function's signature that was edited.
+        """
+        for side, other in ((self.added, self.removed), (self.removed, self.added)):
             places = {(target.path, target.line.number) for target in side.targets}
+            theirs = [(path, each) for path, each in other.statements if each.is_head]
+            in_place = {(path, each.hunk, each.kind): each for path, each in theirs}
+            moved = {(path, each.function["name"].text, *each.tokens) for path, each in theirs if each.function}
             for path, head in side.statements:
-                if not head.is_head or (head.function or head.node) in kept:
+                if not head.is_head or (head.function or head.node) in self._kept_functions:
                     continue
-                if side is self.removed and ((path, head.hunk, head.kind) in replacing or self._may_go(path, head)):
+                replaced = in_place.get((path, head.hunk, head.kind))
+                if side is self.removed and (replaced or self._may_go(path, head)):
+                    continue
+                if (path, head.function["name"].text, *head.tokens) in moved and head.kind.endswith("_clause"):
                     continue
                 if not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
-                    yield Obstacle(path, line, tr("`{head}` changed, and no mutant can try that", head=quote))
+                    is_function = head.kind in side.mutators[path].source.function_types
+                    is_signature = is_function and replaced is not None and "@" not in (*head.tokens, *replaced.tokens)
+                    reason = tr("`{head}` changed, and no mutant can try that", head=quote)
+                    yield Obstacle(path, line, reason), is_signature
 
     def _untested_losses(self) -> Iterator[Obstacle]:
         """What the change took out was run by the tests, stands elsewhere now, or served a name that nothing uses."""

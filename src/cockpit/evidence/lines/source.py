@@ -1,6 +1,7 @@
 """The source of evidence that judges each changed line, and what follows from that for the verdict."""
 
 import time
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -41,7 +42,9 @@ class LinesSource(CostlySource):
         added = self._added
         if len(added.targets) > MOST_LINES:
             return _too_large()
-        lines = judge_lines(sides, self._runs(), added.targets, self._deadline)
+        kept = self._carried_over
+        targets = [replace(each, is_carried_over=(each.path, each.line.number) in kept) for each in added.targets]
+        lines = judge_lines(sides, self._runs(), targets, self._deadline)
         proof = LineProof(complete=all(line.cause not in _UNTRIED for line in lines), lines=lines)
         shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
         if shown != proof:  # a line that a refactoring brings must not survive even a doubtful mutant
@@ -151,7 +154,7 @@ class LinesSource(CostlySource):
         elif not self._files:
             note = tr("It needs no test: only development scripts and files that no code uses changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
-            note = tr("It needs no test: only types, imports, logging, wording or layout changed.")
+            note = tr("It needs no test: only types, imports, logging, wording, layout or local names changed.")
         elif (
             is_announced
             or not change.before

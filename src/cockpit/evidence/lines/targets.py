@@ -24,6 +24,8 @@ class Target:
     path: str
     mutator: Mutator
     line: RunnableLine
+    is_carried_over: bool = False
+    """It needs no proof, so it gets the time that is left."""
 
     @property
     def text(self) -> str:

@@ -121,8 +121,8 @@ class Mutator(ABC):
         """Whether it runs depends on the language's version, so tests here may not be able to run it."""
         return False
 
-    def built_text(self, node: Node) -> str | None:
-        """For an expression that puts values into a text: the same for each way to write that."""
+    def usual_form(self, node: Node) -> str | None:
+        """For what can be written in several ways, such as a text with values in it: the same for each way."""
         return None
 
     def is_wrapper(self, node: Node) -> bool:
@@ -297,8 +297,8 @@ class Mutator(ABC):
         for node in statement.own:
             if node.number < read_to:
                 continue
-            if (text := self.built_text(node)) is not None:
-                words.append(f'"{text}"')
+            if (text := self.usual_form(node)) is not None:
+                words.append(text)
                 read_to = node.after
             elif not node.children:
                 words.append(self._usually_spelled(node))

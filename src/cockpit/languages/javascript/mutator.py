@@ -23,6 +23,7 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
 from cockpit.languages.javascript.probes import probes_of
+from cockpit.languages.javascript.templates import as_template
 
 _JUMPS = tuple(f"{name}_statement" for name in ("return", "throw", "break", "continue"))
 _LOOPS = tuple(f"{name}_statement" for name in ("while", "do", "for", "for_in"))
@@ -96,7 +97,7 @@ class JavaScriptMutator(Mutator):
             parent.parent.parent.type == "throw_statement" or _callee(parent.parent).endswith(("Error", "Exception"))
         )
         is_type = parent.type in _CASTS and node is not parent.first
-        return kind in _NEVER_TESTED or is_type or (is_in_error and (_is_text(node) or _is_cause(node)))
+        return kind in _NEVER_TESTED or is_type or (is_in_error and _only_explains(node))
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type == "arrow_function":
@@ -142,7 +143,12 @@ class JavaScriptMutator(Mutator):
     def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
         node = self.node_around(mutant.edit)
         decision = _whole_condition(node) if mutant.rank <= Rank.LOGIC else NO_NODE
-        return () if decision and _starts_statement(decision) else probes_of(self.source, line, mutant, node, decision)
+        return () if decision and _starts_statement(decision) else probes_of(self, line, mutant, node, decision)
+
+    def usual_form(self, node: Node) -> str | None:
+        if node.type in ("pair", "pair_pattern") and node["value"].type == "identifier":
+            return node["key"].text if node["key"].text == node["value"].text else None
+        return as_template(self.source, node)
 
     def caught_unnamed(self, node: Node) -> str | None:
         name = node["parameter"]
@@ -298,8 +304,11 @@ def _is_text(node: Node) -> bool:
     return node.type in TEXTS
 
 
-def _is_cause(node: Node) -> bool:
-    return node.type == "object" and [(each["key"] or each).text for each in node.children] == ["cause"]
+def _only_explains(argument: Node) -> bool:
+    """The message or the cause of an error."""
+    if argument.type == "object":
+        return [(each["key"] or each).text for each in argument.children] == ["cause"]
+    return _is_text(argument) or (argument.type == "identifier" and MESSAGE_NAME.search(argument.text) is not None)
 
 
 def _is_prose(literal: Node) -> bool:

@@ -11,6 +11,10 @@ function digest(value) {
   return require('crypto').createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
+function withoutWording(error) {
+  return types.isNativeError(error) ? [error.name, { ...error, message: '' }] : [error];
+}
+
 module.exports = (note, scope) => {
   let depth = 0;
   let reached = 0;
@@ -34,13 +38,14 @@ module.exports = (note, scope) => {
     try {
       return (result = body());
     } catch (error) {
-      // Its wording is left out.
-      result = types.isNativeError(error) ? [error.name, { ...error, message: '' }] : [error];
+      result = withoutWording(error);
       throw error;
     } finally {
       depth -= 1;
-      if (!depth && reached && (results += 1) <= MOST_NOTES) {
-        noteResult(result, self, values);
+      if (!depth && (reached || types.isPromise(result)) && (results += 1) <= MOST_NOTES) {
+        const settled = (outcome) => reached && noteResult(outcome, self, values);
+        if (types.isPromise(result)) result.then(settled, (error) => settled(withoutWording(error)));
+        else settled(result);
         // What returns nothing is called for what it does elsewhere.
         if (reached > before && (result === undefined || types.isPromise(result))) note('!');
       }

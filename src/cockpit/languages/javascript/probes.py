@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from cockpit.languages.common.mutants import Edit, Mutant, RunnableLine
+from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.syntax import Node
 from cockpit.languages.javascript.mark_support import MARK, RUNTIME
@@ -12,11 +14,12 @@ _CHANGES_COLLECTION = re.compile(r"push|pop|shift|unshift|splice|sort|reverse|fi
 _MARK_CALL = re.compile(rf"{MARK}\([^)]*\)")
 
 
-def probes_of(source: ParsedFile, line: RunnableLine, mutant: Mutant, node: Node, decision: Node) -> tuple[Edit, ...]:
+def probes_of(mutator: Mutator, line: RunnableLine, mutant: Mutant, node: Node, decision: Node) -> tuple[Edit, ...]:
     """`node` holds the mutant. `decision` is the condition around it, if the mutant may leave that as it was."""
+    source = mutator.source
     if not (function := node.enclosing(*source.function_types)):
         return ()
-    call = f"{RUNTIME}.probe({int(_acts_elsewhere(source, function))})"
+    call = f"{RUNTIME}.probe({int(_acts_elsewhere(mutator, function))})"
     edits = [*_around_bodies(source, mutant.edit)]
     edits += [each._replace(text=_MARK_CALL.sub(call, each.text)) for each in line.mark]
     if decision:
@@ -25,22 +28,24 @@ def probes_of(source: ParsedFile, line: RunnableLine, mutant: Mutant, node: Node
 
 
 def _around_bodies(source: ParsedFile, mutated: Edit) -> Iterator[Edit]:
-    """Not of a function that is resumed, nor of one that the mutant replaces."""
+    """Not of a generator, nor of one that the mutant replaces."""
     for function in source.root.find(*source.function_types):
         body = function["body"]
         head = source.code[function.start : (function["parameters"] or function["parameter"]).start]
         is_replaced = mutated.start <= body.start and body.end <= mutated.end
-        if body.type == "statement_block" and body.children and not (is_replaced or re.search(r"\basync\b|\*", head)):
+        if body.type == "statement_block" and body.children and not (is_replaced or "*" in head):
             given = (each["pattern"] or each["left"] or each for each in function["parameters"].children)
             names = ", ".join(each.text for each in (*given, function["parameter"]) if each.type == "identifier")
-            yield Edit(body.start + 1, body.start + 1, f" return {RUNTIME}.call(() => this, [{names}], () => {{")
+            inner = "async () =>" if re.search(r"\basync\b", head) else "() =>"
+            yield Edit(body.start + 1, body.start + 1, f" return {RUNTIME}.call(() => this, [{names}], {inner} {{")
             yield Edit(body.end - 1, body.end, "}); }")
 
 
-def _acts_elsewhere(source: ParsedFile, function: Node) -> bool:
-    """It has a call that is made for its effect alone, and leaves the file."""
+def _acts_elsewhere(mutator: Mutator, function: Node) -> bool:
+    """It has a call that is made for its effect alone, leaves the file, and is no logging."""
+    source = mutator.source
     own = {each["name"].text or each.parent["name"].text for each in source.root.find(*source.function_types)}
-    for statement in function.find("expression_statement"):
+    for statement in filterfalse(mutator.is_left_out, function.find("expression_statement")):
         callee = statement.first["function"]
         name = callee["property"].text or callee.text
         is_own = name in own and callee["object"].type in ("", "this")

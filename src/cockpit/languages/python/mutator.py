@@ -28,6 +28,7 @@ _NEVER_TESTED = (
     *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass", "global", "nonlocal")),
     *("assert_statement", "type_alias_statement", "type", "type_parameter", "line_continuation"),
 )
+_DEFINITIONS = ("function_definition", "class_definition")
 _STRINGS = ("string", "concatenated_string")
 _HOLD_VALUES = (
     *("argument_list", "list", "tuple", "set", "expression_list", "if_clause", "not_operator"),
@@ -42,7 +43,9 @@ _DECLARES_TYPE = re.compile(
     r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\("
     r"|(?:Union|Optional|Callable|Literal|Dict|List|Tuple|Mapping|Sequence|Iterable)\[)"
 )
-_CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)\.)?cast")
+_CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)[._]|_)?cast")
+_OLD_GENERIC = re.compile(r"(?:(?:t|ty|typing)\.)?(List|Dict|Tuple|Set|FrozenSet|Type)")
+_ONLY_A_TYPE = re.compile(r"(?:\w+\.)?(?:Protocol|TypedDict)\b")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
 _ABOUT_MODULE = re.compile(
@@ -81,19 +84,24 @@ class PythonMutator(Mutator):
             return self._does_nothing_to_test(node.first)
         if kind == "if_statement":
             return self._guards_nothing_to_test(node)
+        if kind == "try_statement":
+            return _only_imports(node)
+        if kind == "class_definition":
+            return self._only_describes(node)
         if kind == "raise_statement":
             return node.first.text.startswith("NotImplementedError")
         if kind in ("function_definition", "decorator"):
             return node["name"].text == "__repr__" or bool(_ONLY_DESCRIBES.fullmatch(node.first.text))
         if kind == "decorated_definition":
-            return node.first.text.endswith("overload")
+            return node.first.text.endswith("overload") or self._only_describes(node["definition"])
         if kind == "keyword_argument" and MESSAGE_NAME.search(node["name"].text):
             return _is_text(node["value"])
         is_in_error = parent.type == "argument_list" and (
             parent.parent.parent.type == "raise_statement"
             or parent.parent["function"].text.endswith(("Error", "Exception"))
         )
-        return _names_a_type(node) or kind in _NEVER_TESTED or node.field == "cause" or (is_in_error and _is_text(node))
+        is_wording = is_in_error and (_is_text(node) or (kind == "identifier" and MESSAGE_NAME.search(node.text)))
+        return _names_a_type(node) or kind in _NEVER_TESTED or node.field == "cause" or bool(is_wording)
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type in _SIMPLE:
@@ -163,10 +171,13 @@ class PythonMutator(Mutator):
         is_fallback = any(each.type == "except_clause" and each.first.text in _IMPORT_ERRORS for each in handlers)
         return is_fallback or any(_VERSION.search(each["condition"].text) for each in around)
 
-    def built_text(self, node: Node) -> str | None:
+    def usual_form(self, node: Node) -> str | None:
+        if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
+            return found[1].lower()
         is_call = node.type == "call" and node["function"]["attribute"].text == "format"
         template = node["function"]["object"] if is_call else node["left"] if node.type == "binary_operator" else node
-        return as_f_string(self.text(node)) if template.type in _STRINGS else None
+        text = as_f_string(self.text(node)) if template.type in _STRINGS else None
+        return None if text is None else f'"{text}"'
 
     def is_wrapper(self, node: Node) -> bool:
         return super().is_wrapper(node) or _is_cast(node.parent if node.field == "arguments" else node)
@@ -197,9 +208,16 @@ class PythonMutator(Mutator):
 
     def _guards_nothing_to_test(self, node: Node) -> bool:
         if _NEVER_IN_TESTS.fullmatch(node["condition"].text):
-            return not node["alternative"]
+            return not node["alternative"] or _only_imports(node)
+        if _MACHINE.search(node["condition"].text) and _only_imports(node):
+            return True
         inside = node.find(*_SIMPLE, *_NEVER_TESTED[:4])
         return all(each.type == "expression_statement" and _logs(each.first) for each in inside)
+
+    def _only_describes(self, definition: Node) -> bool:
+        """A protocol or a typed dictionary in which nothing runs."""
+        is_type = any(_ONLY_A_TYPE.match(each.text) for each in definition["superclasses"].children)
+        return is_type and all(map(self.is_left_out, definition.find(*_SIMPLE)))
 
     def _only_its_truth_is_used(self, value: Node) -> bool:
         """Any other true value would then do as well."""
@@ -286,6 +304,11 @@ def _is_idle_jump(jump: Node) -> bool:
             loops = ("for_statement", "while_statement")
             return node.type in (("function_definition",) if jump.type == "return_statement" else loops)
     return False
+
+
+def _only_imports(statement: Node) -> bool:
+    """It picks among imports."""
+    return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*_SIMPLE, "assert_statement", *_DEFINITIONS)
 
 
 def _is_cast(node: Node) -> bool:

@@ -33,9 +33,11 @@ def probe(number: int) -> None:
     while frame and not _IS_TEST(_module(frame)):
         outermost = frame if _module(frame).partition(".")[0] == package else outermost
         frame = frame.f_back
-    if outermost.f_code.co_flags & _RESUMES or not outermost.f_code.co_flags & inspect.CO_OPTIMIZED:
+    is_function = outermost.f_code.co_flags & inspect.CO_OPTIMIZED
+    # A generator or a coroutine is followed only to its next pause.
+    if outermost.f_code.co_flags & _RESUMES or not is_function:
         note(b"!")
-    else:
+    if is_function:
         _Call(outermost, line)
 
 
@@ -78,6 +80,8 @@ class _Call:
             note(b"=%x" % _digest([kept, self._error if value is None else value, *self._state]))
             if self._has_reached_out:
                 note(b"!")
+            frame.f_trace = None
+            return None
         return self._on_own_event
 
 
