@@ -26,7 +26,7 @@ def lend(book, tell):
     tell(book)  <<run None
     return book
 def shelve(shelf, book):
-    shelf.append(book)  <<run other result
+    shelf.append(book)  <<run other state
     return 1
 def refuse(count):
     raise Full(
@@ -37,7 +37,7 @@ def stamp(amount):
     return doubled and time.time_ns()  <<run None
 SEEN = []
 def remember(book):
-    SEEN.append(book)  <<run other result
+    SEEN.append(book)  <<run other state
     return 1
 def look(books):
     for book in books:  <<run same results
@@ -87,7 +87,7 @@ export function lend(book, tell) {
 export class Shelf {
   books = [];
   put(book) {
-    this.books.push(book);  <<run other result
+    this.books.push(book);  <<run other state
     return 1;
   }
 }
@@ -144,7 +144,7 @@ func Sign(amount int) string {
 
 func (s *Shelf) Put(name string, _ ...int) (count int) {
 	s.books = map[string]int{}
-	s.books["b"] = 7  <<run other result
+	s.books["b"] = 7  <<run other state
 	s.books[name]++
 	return s.books[name]
 }
@@ -205,7 +205,7 @@ def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo)
     tests = "from loans import sign\ndef test_sign(): assert sign(4) == 'some'\n"
     judgement = verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
     assert "1 of 2 lines proven" in as_text(judgement)
-    assert "1 unproven line, whose mutant changed no result (`cockpit verify --all-lines`" in as_text(judgement)
+    assert "1 unproven line, whose mutant likely does not matter (`cockpit verify --all-lines`" in as_text(judgement)
     assert "loans.py:2" not in as_text(judgement)
     assert "loans.py:2" in as_text(judgement, all_lines=True)
     assert "loans.py:2" in as_markdown(judgement).partition("<details>")[2]

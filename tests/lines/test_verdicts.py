@@ -183,6 +183,29 @@ def test_a_handler_may_move_within_its_function(repo):
     assert found(verify(repo, {"fines.py": new})) == ("accepted",)
 
 
+SPARE = "def fine(days):\n    spare = days * %s\n    return days * 25\n"
+CAPPED = "def fine(days):\n    if %s:\n        days = days\n    return days * 25\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "subject", "verdict"),
+    [
+        (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Tidy", "accepted"),
+        (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Spare days", "held"),
+        (SPARE % 25, SPARE % 30, "Tidy", "held"),
+        (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "held"),
+    ],
+    ids=["minor", "unannounced", "a new value", "a limit"],
+)
+@pytest.mark.slow
+def test_a_minor_survivor_does_not_hold_a_commit_that_is_a_refactoring(repo, old, new, subject, verdict):
+    begin(repo, {"fines.py": old})
+    repo.commit({"fines.py": new}, subject)
+    judgement = verify(repo, {}, "HEAD^")
+    assert (judgement.verdict, len(judgement.proof.unproven) > 0) == (verdict, True)
+    assert all("fines.py:2" in each.evidence for each in judgement.findings)
+
+
 def test_code_for_an_old_version_may_go_untested(repo):
     fine = "def fine(days):\n%s    return days * 25\n"
     imports = "import sys\ntry:\n    import json\nexcept ImportError:\n    json = load()\n"

@@ -50,7 +50,7 @@ def add_to_job_summary(judgement: Judgement) -> None:
 def _notices(judgement: Judgement, folder: str) -> list[str]:
     """GitHub shows only the first few, so the most telling come first."""
     every = passages(judgement.proof.lines if judgement.proof else ())
-    rest = (each for each in not_named_first(every) if not each.is_minor)
+    rest = (each for each in not_named_first(every) if not each.first.minor)
     listed = [*most_telling(every, MOST_NAMED), *rest][:_MOST_NOTICES]
     return [
         annotation("notice", "cockpit: unproven", each.reason, to_top(folder, each.first.file), each.first.line)

@@ -19,7 +19,7 @@ _Item = TypeVar("_Item")
 CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
 """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
 LineState = Literal["proven", "run", "unrun", "unknown"]
-Effect = Literal["other result", "no such input", "same results"]
+Effect = Literal["other result", "other state", "no such input", "same results"]
 """What a survivor does: a test was given another result, no test's input changes its decision, or neither."""
 
 
@@ -155,6 +155,10 @@ class JudgedLine(Record):
     """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
     effect: Effect | None = None
     """For `run`, where it could be measured."""
+    tests: int | None = None
+    """For `run`: how many tests run the line, where the runner tells them apart."""
+    minor: bool = False
+    """For `run`: little says that its survivor matters, so it is named only on request."""
     killed: str | None = None
     """For `proven`: the mutant that a test noticed, in the same form."""
     test: str | None = None

@@ -27,8 +27,6 @@ class Passage:
     """One line with a survivor, or neighbouring lines that no test runs."""
 
     lines: tuple[JudgedLine, ...]
-    is_minor: bool = False
-    """Its mutant changed nothing that a test was given, in a change that is mostly proven. It is named on request."""
 
     @property
     def first(self) -> JudgedLine:
@@ -91,17 +89,12 @@ def passages(lines: Sequence[JudgedLine]) -> list[Passage]:
             groups[-1].append(line)
         else:
             groups.append([line])
-    is_mostly_proven = sum(line.state == "proven" for line in lines) >= sum(line.is_unproven for line in lines)
-    return [
-        Passage(tuple(group), is_mostly_proven and group[0].effect == "same results")
-        for group in groups
-        if group[0].is_unproven
-    ]
+    return [Passage(tuple(group)) for group in groups if group[0].is_unproven]
 
 
-def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
+def most_telling(every: Sequence[Passage], most: int, *, with_minor: bool = False) -> list[Passage]:
     """Spread over different mutants, places and files. Among equals the longest wins. The order is kept."""
-    every = [passage for passage in every if not passage.is_minor]
+    every = [passage for passage in every if with_minor or not passage.first.minor]
     if len(every) <= most:
         return list(every)
     left, chosen = dict(enumerate(every)), list[int]()
@@ -109,7 +102,8 @@ def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
     alike, near, in_file = Counter[tuple[str | None, str]](), Counter[int](), Counter[str]()
 
     def repetition(index: int) -> tuple[int, ...]:
-        return alike[said[index]], near[index], in_file[every[index].first.file], -len(every[index].lines)
+        first = every[index].first
+        return first.minor, alike[said[index]], near[index], in_file[first.file], -len(every[index].lines)
 
     for _ in range(most):
         chosen.append(best := min(left, key=repetition))
@@ -120,14 +114,14 @@ def most_telling(every: Sequence[Passage], most: int) -> list[Passage]:
     return [every[index] for index in sorted(chosen)]
 
 
-def quoted_lines(lines: Sequence[JudgedLine], most: int) -> str:
+def quoted_lines(lines: Sequence[JudgedLine], most: int, *, with_minor: bool = False) -> str:
     """At most `most` passages of the unproven ones among `lines`, each with its reason, and a count of the rest."""
-    return quoted_passages(passages(lines), most)
+    return quoted_passages(passages(lines), most, with_minor=with_minor)
 
 
-def quoted_passages(every: Sequence[Passage], most: int | None) -> str:
+def quoted_passages(every: Sequence[Passage], most: int | None, *, with_minor: bool = False) -> str:
     """None names them all."""
-    named = every if most is None else most_telling(every, most)
+    named = every if most is None else most_telling(every, most, with_minor=with_minor)
     rows = [row for each in named for row in _rows(each)]
     if rest := count_lines(every) - count_lines(named):
         rows.append(more_label(rest, len(named)))
@@ -142,8 +136,8 @@ def not_named_first(every: Sequence[Passage]) -> list[Passage]:
 def more_label(count: int, named: int) -> str:
     if not named:
         return trn(
-            "{count} unproven line, whose mutant changed no result",
-            "{count} unproven lines, whose mutants changed no result",
+            "{count} unproven line, whose mutant likely does not matter",
+            "{count} unproven lines, whose mutants likely do not matter",
             count,
         )
     return trn("and {count} more unproven line", "and {count} more unproven lines", count)

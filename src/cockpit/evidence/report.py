@@ -117,7 +117,7 @@ def unproven_markdown(proof: LineProof | None) -> str:
     if not rest:
         return first
     title = line_report.more_label(line_report.count_lines(rest), len(named))
-    listed = line_report.quoted_passages([line_report.Passage(each.lines) for each in rest], _MOST_FOLDED_PASSAGES)
+    listed = line_report.quoted_passages(rest, _MOST_FOLDED_PASSAGES, with_minor=True)
     return f"{first}\n\n{_folded(title, listed)}".lstrip()
 
 

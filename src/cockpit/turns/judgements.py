@@ -80,7 +80,7 @@ def for_pasting(judgement: Judgement) -> str:
     is_repeated = any(repeats_lines(finding, judgement) for finding in judgement.findings)
     if judgement.proof and judgement.proof.unproven and not is_repeated:
         lead = tr("No test would notice if these lines were wrong:")
-        parts.append(f"{lead}\n{quoted_lines(judgement.proof.lines, MOST_NAMED)}")
+        parts.append(f"{lead}\n{quoted_lines(judgement.proof.lines, MOST_NAMED, with_minor=True)}")
     body = "\n\n".join(filter(None, parts))
     return f"{tr('cockpit checked your changes, and found this. Mend it, or say why not.')}\n\n{body}" if body else ""
 

@@ -11,7 +11,8 @@ from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.languages.common.mutants import Mutant
 
 # How the notes of the languages' runtimes begin.
-_RESULT, _DECISION, _ELSEWHERE = "=", "?", "!"
+_RESULT, _STATE, _DECISION, _ELSEWHERE = ">", "=", "?", "!"
+_DIFFERENCES: dict[str, Effect] = {_RESULT: "other result", _STATE: "other state"}
 
 
 class Seen(NamedTuple):
@@ -28,12 +29,15 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     text = target.mutator.source.text[mutant.edit.start : mutant.edit.end]
     unchanged = replace(probed, edit=mutant.edit._replace(text=text))
     wrong, right = (copy.run({target: each}, tests, seconds) for each in (probed, unchanged))
-    if not all(trial.ending == "exited" and _notes(trial, _RESULT) for trial in (wrong, right)):
+    if not all(trial.ending == "exited" and _notes(trial, _STATE) for trial in (wrong, right)):
         return None
-    if given := _differing(wrong, right, _RESULT):
-        # A result may hold the time, or chance.
-        varying = _differing(right, copy.run({target: unchanged}, tests, seconds), _RESULT)
-        return next((Seen("other result", test) for test in given if test not in varying), None)
+    if _differing(wrong, right, _STATE):
+        again = copy.run({target: unchanged}, tests, seconds)  # a result may hold the time, or chance
+        for kind, effect in _DIFFERENCES.items():
+            varying = _differing(right, again, kind)
+            if steady := [test for test in _differing(wrong, right, kind) if test not in varying]:
+                return Seen(effect, steady[0])
+        return None
     if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
         return Seen("no such input")
     return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")

@@ -13,7 +13,7 @@ from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, name_of
 from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.evidence.lines.workers import Workers
-from cockpit.languages.common.mutants import Mutant, overlaps
+from cockpit.languages.common.mutants import Mutant, Rank, overlaps
 
 _NEAREST_TESTS = 20
 _NEAREST_SECONDS = 0.3
@@ -83,7 +83,8 @@ class Proving:
             )
             effect, given = self._seen.get(target) or (None, NO_TEST)
             name = name_of(given) or name_of(nearest) or None
-            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
+            count = sum(test != NO_TEST for test in reach.tests.get(target, ())) or None
+            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name, tests=count)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
@@ -129,7 +130,9 @@ class Proving:
 
     def _find_effect(self, copy: TrialCopy, target: Target) -> None:
         tried = self.tried[target]
-        if self.plan.is_marked and tried.mutant and tried.fate.outcome == "survived":
+        # That a reversed condition survives says enough.
+        is_due = tried.fate.outcome == "survived" and tried.mutant and tried.mutant.rank is not Rank.CONDITION
+        if self.plan.is_marked and tried.mutant and is_due:
             seconds = 3 * self.reach.seconds + 5
             self._seen[target] = effect_of(copy, target, tried.mutant, self.nearest(target), seconds)
 

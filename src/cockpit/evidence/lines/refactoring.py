@@ -114,24 +114,45 @@ class Refactoring:
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
         yield from (obstacle for obstacle, is_signature in self._bare_heads() if is_signature)
 
-    def obstacles(self, *, allows_small_edits: bool) -> Iterator[Obstacle]:
+    def obstacles(self, *, says_refactoring: bool) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in self.excused]
-        for line in unproven[:1]:
-            yield Obstacle(line.file, line.line, quoted_lines(unproven, MOST_NAMED))
+        excused = {*self.excused, *(self._minor_lines() if says_refactoring else ())}
+        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in excused]
+        if unproven:
+            first = min(unproven, key=lambda line: line.minor)
+            yield Obstacle(first.file, first.line, quoted_lines(unproven, MOST_NAMED, with_minor=first.minor))
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
-        yield from () if allows_small_edits else self.small_edits()
+        yield from () if says_refactoring else self.small_edits()
         yield from self._unjudged_lines()
         yield from (obstacle for obstacle, is_signature in self._bare_heads() if not is_signature)
         yield from self._untested_losses()
 
+    def _minor_lines(self) -> Iterator[tuple[str, int]]:
+        """Not those of an edit that is itself a mutant, or that brings a new value."""
+        edits = {(path, number) for path, number, _ in small_edits(self.added, self.removed)}
+        edited = {
+            (path, line)
+            for path, each in self.added.statements
+            if (path, each.lines.start) in edits
+            for line in each.own_lines
+        }
+        for target, line in zip(self.added.targets, self.proof.lines, strict=True):
+            if line.minor and (line.file, line.line) not in edited and not self._brings_a_value(target):
+                yield line.file, line.line
+
+    def _brings_a_value(self, target: Target) -> bool:
+        return not all(each in self._old_text for each in _values_in(target))
+
+    @cached_property
+    def _old_text(self) -> str:
+        files = (self.sides.files[path] for path in self.sides.code)
+        return "\n".join(file.old.text or "" for file in files if file.old)
+
     def _unjudged_lines(self) -> Iterator[Obstacle]:
         """A line that has no mutant may stand, unless it brings a new value."""
-        files = (self.sides.files[path] for path in self.sides.code)
-        old = "\n".join(file.old.text or "" for file in files if file.old)
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            is_harmless = line.cause == "no fair mutant" and all(each in old for each in _values_in(target))
+            is_harmless = line.cause == "no fair mutant" and not self._brings_a_value(target)
             if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.excused:
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
 

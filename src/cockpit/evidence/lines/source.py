@@ -18,7 +18,7 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
 from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
-from cockpit.evidence.lines.idle_survivors import without_idle_survivors
+from cockpit.evidence.lines.idle_survivors import with_minor_survivors, without_idle_survivors
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
@@ -44,7 +44,7 @@ class LinesSource(CostlySource):
             return _too_large()
         kept = self._carried_over
         targets = [replace(each, is_carried_over=(each.path, each.line.number) in kept) for each in added.targets]
-        lines = judge_lines(sides, self._runs(), targets, self._deadline)
+        lines = with_minor_survivors(targets, judge_lines(sides, self._runs(), targets, self._deadline))
         proof = LineProof(complete=all(line.cause not in _UNTRIED for line in lines), lines=lines)
         shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
         if shown != proof:  # a line that a refactoring brings must not survive even a doubtful mutant
@@ -55,7 +55,12 @@ class LinesSource(CostlySource):
         as_refactoring = self._as_refactoring(proof)
         proof = proof if as_refactoring.findings else shown
         notes = _what_is_not_known(proof, added, bool(self._runs()))
-        own = Judgement(proof=proof, findings=self._doubts(proof), notes=notes)
+        doubts = self._doubts(proof)
+        if doubts and all(line.minor for line in proof.unproven):  # a doubt must show what it rests on
+            proof = LineProof(
+                complete=proof.complete, lines=[each.model_copy(update={"minor": False}) for each in proof.lines]
+            )
+        own = Judgement(proof=proof, findings=doubts, notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
 
     @cached_property
@@ -145,7 +150,7 @@ class LinesSource(CostlySource):
         if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
         is_announced = refactoring.is_feature_or_fix(terms)
-        allows_small_edits = refactoring.is_committed_as_refactoring(terms)
+        says_refactoring = refactoring.is_committed_as_refactoring(terms)
         change = refactoring.Refactoring(
             sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline
         )
@@ -161,7 +166,7 @@ class LinesSource(CostlySource):
             or any(each.kind is FindingKind.OLD_TEST_FAILS for each in self.examination.unwaived())
         ):
             return Judgement()
-        elif obstacle := next(change.obstacles(allows_small_edits=allows_small_edits), None):
+        elif obstacle := next(change.obstacles(says_refactoring=says_refactoring), None):
             message = f"{doubts[0].message} {tr('Nor does it pass as a refactoring.')}"
             placed = doubts[0].model_copy(update={"message": message})
             if obstacle.file == placed.file:  # the file is part of its id
@@ -170,12 +175,14 @@ class LinesSource(CostlySource):
                 "" if self._as_written(proof).unproven else ":".join(str(part) for part in obstacle[:2] if part) + "  "
             )
             return Judgement(findings=[_with_evidence(placed, "" if self._doubts(proof) else place + obstacle.reason)])
+        elif self._as_written(proof).unproven:
+            note = tr("Accepted as a refactoring: the tests run all of it, and no mutant that matters survives.")
         elif proof.unproven or not proof.complete:
             note = tr("Accepted as a refactoring: what is not proven was only moved, or has other local names.")
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        edits = islice(change.small_edits(), MOST_NAMED) if allows_small_edits else ()
+        edits = islice(change.small_edits(), MOST_NAMED) if says_refactoring else ()
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
@@ -210,7 +217,7 @@ class LinesSource(CostlySource):
             message=message,
             file=unproven[0].file,
             line=unproven[0].line,
-            evidence=quoted_lines(proof.lines, MOST_NAMED),
+            evidence=quoted_lines(proof.lines, MOST_NAMED, with_minor=True),
             content=_contents(self._files),
             expected=tr(
                 "A test fails when a line is made wrong, for at least {share:.0%} of them.", share=settings.min_proven

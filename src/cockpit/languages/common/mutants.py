@@ -20,6 +20,7 @@ REVERSED = translatable("the condition `{old}` could be reversed")
 SKIPS_ITEM = translatable("the loop over `{old}` could skip an item")
 
 _MOST_QUOTED = 44
+_OPPOSITE_VALUES = ("true", "false", "nil")
 
 
 class Edit(NamedTuple):
@@ -40,6 +41,15 @@ class Rank(IntEnum):
     DETAIL = 7
 
 
+class Weight(IntEnum):
+    """How much it says that a mutant survives."""
+
+    SLIGHT = 1
+    """Such as a value that is off by one. Mostly the code does the same with it."""
+    COARSE = 2
+    CLEAR = 3
+
+
 @dataclass(frozen=True)
 class Mutant:
     rank: Rank
@@ -51,6 +61,7 @@ class Mutant:
     is_doubtful: bool = False
     """Survivors of its kind mostly change nothing."""
     edge: "Edge | None" = None
+    boundary_weight: Weight = Weight.COARSE
     probes: tuple[Edit, ...] = ()
     """Insertions that note what the code gives the tests, for a trial that looks for its effect."""
 
@@ -62,6 +73,13 @@ class Mutant:
     @property
     def order(self) -> tuple[bool, Rank]:
         return self.is_doubtful, self.rank
+
+    @property
+    def weight(self) -> Weight:
+        if self.rank in (Rank.BOUNDARY, Rank.CONDITION):
+            return self.boundary_weight if self.rank is Rank.BOUNDARY else Weight.CLEAR
+        is_coarse = self.rank <= Rank.ARITHMETIC or self.wording == REVERSED or self.new.lower() in _OPPOSITE_VALUES
+        return Weight.COARSE if is_coarse else Weight.SLIGHT
 
     @property
     def words(self) -> str:

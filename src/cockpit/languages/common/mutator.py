@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from cockpit.languages.common.doubtful import Surroundings
+from cockpit.languages.common.doubtful import Surroundings, weight_of_boundary
 from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edge, Edit, Mutant, Rank, RunnableLine, overlaps
 from cockpit.languages.common.parsed_file import ParsedFile, Types
 from cockpit.languages.common.source_file import is_inside, squeeze, whole_word
@@ -220,6 +220,7 @@ class Mutator(ABC):
         opposite = self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
             boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
+            boundary = replace(boundary, boundary_weight=weight_of_boundary(left, right))
             watched = self._watched(left, right, BOUNDARIES[old])
             yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
         yield opposite

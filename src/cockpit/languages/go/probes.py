@@ -41,7 +41,8 @@ def _noting_results(function: Node, prefix: str) -> Iterator[Edit]:
         yield from (
             Edit(each.start, each.start, f"{name} ") for each, name in zip(declared.children, results, strict=True)
         )
-    values = (*(f"&{name}" for name in results), *_names(function["receiver"]), *_names(function["parameters"]))
+    given = (*_names(function["receiver"]), *_names(function["parameters"]))
+    values = (str(len(results)), *(f"&{name}" for name in results), *given)
     start = function["body"].start + 1
     yield Edit(start, start, f" defer {prefix}Leave({', '.join(values)}); ")
 

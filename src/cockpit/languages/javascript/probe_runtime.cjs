@@ -3,6 +3,7 @@
 const { inspect, types } = require('util');
 
 const MOST_NOTES = 5000;
+const TEST_FILE = /[/._-](?:tests?|specs?|__tests__)[/._-]/;
 const SHOWN = { depth: 5, customInspect: false, showProxy: true, maxArrayLength: 200, breakLength: Infinity };
 
 function digest(value) {
@@ -15,19 +16,27 @@ function withoutWording(error) {
   return types.isNativeError(error) ? [error.name, { ...error, message: '' }] : [error];
 }
 
+// The stack holds this function, `call` and the marked function, and then its callers.
+function isCalledByTest() {
+  const frames = String(new Error().stack).split('\n').slice(4);
+  const caller = frames.find((frame) => /:\d+:\d+/.test(frame) && !/node:|node_modules/.test(frame)) || '';
+  return TEST_FILE.test(caller.replace(process.cwd(), '').replace(/.*\(/, ''));
+}
+
 module.exports = (note, scope) => {
   let depth = 0;
   let reached = 0;
   let results = 0;
   let decisions = 0;
 
-  function noteResult(result, self, values) {
+  function noteResult(result, self, values, isForTest) {
     let receiver;
     try {
       receiver = self();
     } catch (error) {} // a constructor has none before `super()`
     const state = [receiver, ...values].filter((each) => typeof each === 'object' && each !== scope);
     note(`=${digest([result, state])}`);
+    if (isForTest) note(`>${digest(result)}`);
   }
 
   // It stands around the body of each function.
@@ -43,7 +52,8 @@ module.exports = (note, scope) => {
     } finally {
       depth -= 1;
       if (!depth && (reached || types.isPromise(result)) && (results += 1) <= MOST_NOTES) {
-        const settled = (outcome) => reached && noteResult(outcome, self, values);
+        const isForTest = isCalledByTest();
+        const settled = (outcome) => reached && noteResult(outcome, self, values, isForTest);
         if (types.isPromise(result)) result.then(settled, (error) => settled(withoutWording(error)));
         else settled(result);
         // What returns nothing is called for what it does elsewhere.

@@ -77,7 +77,8 @@ class _Call:
             sys.settrace(self._others[0])
             sys.setprofile(self._others[1])
             kept = repr([_outline(each) for name, each in [*self._module.items()] if not name.startswith("__")])
-            note(b"=%x" % _digest([kept, self._error if value is None else value, *self._state]))
+            result = self._error if value is None else value
+            note(b">%x\n=%x" % (_digest([result]), _digest([kept, result, *self._state])))
             if self._has_reached_out:
                 note(b"!")
             frame.f_trace = None

@@ -255,7 +255,7 @@ def _diff(change: Change) -> dict[str, str | Sequence[str]]:
 
 
 def _unproven_lines(judgement: Judgement, most: int) -> str:
-    return quoted_lines(judgement.proof.lines, most) if judgement.proof else ""
+    return quoted_lines(judgement.proof.lines, most, with_minor=True) if judgement.proof else ""
 
 
 BRIEFED = (Stage.ANALYZE, Stage.DESIGN, Stage.IMPLEMENT, Stage.VERIFY)
