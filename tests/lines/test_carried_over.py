@@ -12,6 +12,7 @@ from tests.lines.marked import begin, verify
 BODY = "    if days < -9:\n        note(days)\n        wait(days)\n    if days > 900:\n        close(days)\n"
 OLD = f"def fine(days):\n{BODY}    return days * 25\n"
 LOOP = "def total(prices):\n    s = 1\n    for p in prices:\n        s += p\n    return s\n"
+CALL = "def f(a, c):\n    g(%s)\n"
 TWO = "def open_it():\n    a()\n%s\n\ndef shut_it():\n    b()\n%s"
 
 
@@ -29,8 +30,20 @@ def swapped(text, one, other):
         (TWO % ("    c()\n", ""), {"a.py": TWO % ("", "    c()\n")}, ["c()"]),
         (LOOP, {"a.py": LOOP.replace(" p ", " price ").replace("= p", "= price")}, []),
         (LOOP, {"a.py": LOOP.replace(" p ", " price ")}, ["for price in prices:"]),
+        (CALL % "a, 'b', c", {"a.py": CALL % "\n        a + 1,\n        'b',\n        c,\n    "}, ["a + 1,"]),
+        (CALL % "a, 'b', c", {"a.py": CALL % "\n        c,\n        'b',\n        a,\n    "}, ["'b',", "a,"]),
     ],
-    ids=["another file", "a copy", "another branch", "another order", "an old function", "renamed", "half renamed"],
+    ids=[
+        "another file",
+        "a copy",
+        "another branch",
+        "another order",
+        "an old function",
+        "renamed",
+        "half renamed",
+        "broken into lines",
+        "broken and reordered",
+    ],
 )
 def test_which_lines_a_change_wrote(repo, old, new, written):
     files = Change(Git(repo.root), repo.commit({"a.py": old}), repo.commit(new)).files

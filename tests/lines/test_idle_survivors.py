@@ -85,47 +85,37 @@ def test_loosely(): assert fee(10) > 0
     assert (line_at(judgement, 2).killed, line_at(judgement, 9).survivor) == ("`>` could be `<=`", "`>` could be `>=`")
 
 
-def survivor_of(code, effect=None, tests=9, beside=None):
-    """The line that ends with `#` survives its first mutant. `beside` is the state of the next line."""
-    mutator = mutator_for("a.py", code)
-    number = next(number for number, text in enumerate(code.splitlines(), 1) if text.endswith("#"))
-    found = {
-        line.number: Target("a.py", mutator, line) for line in mutator.changed_code([(range(1, 99), range(0))]).lines
-    }
-    own = found[number]
-    judged = {own: own.judged("run", survivor=own.line.mutants[0].words, effect=effect, tests=tests)}
-    judged |= {found[number + step]: found[number + step].judged(state) for step, state in enumerate(beside or (), 1)}
-    return with_minor_survivors(list(judged), list(judged.values()))[0]
-
-
-BRANCH = "def f(a, b):\n    if %s:  #\n        g(a)\n        h(a)\n"
-STEP = "def f(a, b):\n    %s  #\n    g(a)\n    h(a)\n"
-
-
 @pytest.mark.parametrize(
-    ("code", "seen", "is_named"),
+    ("language", "code", "effect", "is_named"),
     [
-        (BRANCH % "a.is_late", {}, True),
-        (BRANCH % "a.weight > 10", {}, True),
-        (BRANCH % "len(a) > limits.MOST_BOOKS", {}, True),
-        (BRANCH % "a.weight > 10", {"effect": "same results"}, False),
-        (BRANCH % "a.amount > b.balance", {"tests": 2}, True),
-        (BRANCH % "a.amount > b.balance", {}, False),
-        (BRANCH % "a.scanEnd > b.body_pos", {"tests": 2, "beside": ["run"]}, False),
-        (BRANCH % "a.spending > b.capital", {"tests": 2}, True),
-        (STEP % "check(a)", {"tests": 3}, True),
-        (STEP % "check(a)", {"tests": None}, True),
-        (STEP % "check(a)", {}, False),
-        (STEP % "check(a)", {"beside": ["proven", "unrun"]}, True),
-        (STEP % "check(a)", {"tests": 1, "effect": "same results"}, False),
-        (STEP % "c = size(a)", {"tests": 1}, False),
-        (STEP % "c = size(a)", {"effect": "other result"}, True),
-        (STEP % "c = size(a)", {"effect": "other state"}, False),
-        (STEP % "c = size(a)", {"effect": "other state", "beside": ["run", "proven"]}, True),
-        (STEP % "c = size(a)", {"beside": ["run", "run"]}, True),
-        (STEP % "c = size(a)", {"beside": ["run", "proven"]}, False),
-        ("SPARE = 16  #\ng(1)\n", {"beside": ["run"]}, False),
+        ("py", "if a.is_late: g(a)", None, True),
+        ("py", "if a.weight > 10: g(a)", "no such input", True),
+        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", None, True),
+        ("py", "if a.weight > 10: g(a)", "same results", False),
+        ("py", "if a < b: g(a)", "no such input", False),
+        ("py", "if a < 0: g(a)", "no such input", False),
+        ("py", "check(a)", None, False),
+        ("py", "check(a)", "other result", True),
+        ("py", "c = size(a)", "other state", False),
+        ("java", "check(a);", None, True),
+        ("java", "int c = 16;", None, False),
     ],
 )
-def test_which_survivors_are_named_at_first(code, seen, is_named):
-    assert survivor_of(code, **seen).minor is not is_named
+def test_which_survivors_are_named_at_first(language, code, effect, is_named):
+    mutator = mutator_for(f"a.{language}", FRAMES[language] % code)
+    target = Target("a", mutator, mutator.changed_code([(range(1, 9), range(0))]).lines[0])
+    judged = target.judged("run", survivor=target.line.mutants[0].words, effect=effect)
+    assert with_minor_survivors([target], [judged])[0].minor is not is_named
+
+
+@pytest.mark.line_proof
+@pytest.mark.parametrize(
+    ("assertion", "survivor", "minor"),
+    [("late(9, 2)", "`>` could be `<=`", False), ("late(9, 2) == 3", "`>` could be `>=`", True)],
+)
+def test_the_opposite_of_a_condition_is_shown_if_it_survives_too(repo, assertion, survivor, minor):
+    begin(repo, min_proven=0)
+    code = "def late(days, grace):\n    if days > grace:  <<run\n        return 3\n    return 4\n"
+    test = f"from loans import late\ndef test_late(): assert {assertion}\n"
+    line = line_at(verify(repo, {"loans.py": code, "tests/test_loans.py": test}), 2)
+    assert (line.survivor, line.minor) == (survivor, minor)

@@ -61,6 +61,10 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
             "package a\nfunc f(a any) { g([]any{a}) }",
             True,
         ),
+        ("a.ts", "export type A = B\nexport interface C { d: E }", "export type F = G", True),
+        ("a.ts", "export const a = 1", "export type a = 1", False),
+        ("a.go", "package a\nvar a = ioutil.ReadFile(b)", "package a\nvar a = os.ReadFile(b)", True),
+        ("a.go", "package a\nvar a = ioutil.ReadDir(b)", "package a\nvar a = os.ReadDir(b)", False),
         ("a.go", "package a\nfunc f(a interface{ M() }) {}", "package a\nfunc f(a any) {}", False),
     ],
 )

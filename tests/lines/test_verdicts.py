@@ -229,6 +229,29 @@ def test_new_lines_for_another_version_need_no_test(repo):
     assert (found(judgement), len(judgement.proof.unproven)) == (("accepted",), 3)
 
 
+@pytest.mark.parametrize(("sign", "verdict"), [("==", ("accepted",)), ("!=", ("held", "unproven-code"))])
+@pytest.mark.slow
+def test_unrun_lines_for_another_platform_count_only_if_tests_take_their_branch(repo, sign, verdict):
+    begin(repo)
+    branch = f"    if sys.platform {sign} 'win32':\n        if days is None:\n" + "            note(days)\n" * 4
+    code = f"import sys\ndef late(days):\n{branch}    return days + 1\n"
+    test = "from loans import late\ndef test_late(): assert late(1) == 2\n"
+    assert found(verify(repo, {"loans.py": code, "tests/test_loans.py": test})) == verdict
+
+
+def test_a_change_whose_tests_are_for_another_platform_says_so(repo):
+    begin(repo, limits={"proof_seconds": 0})
+    test = (
+        "import sys, pytest\nfrom fines import fine\n@pytest.mark.skipif(sys.platform != 'win32', reason='Windows')\n"
+    )
+    test += "def test_early():\n    assert fine(-1) == 0\n"
+    judgement = verify(
+        repo, {"fines.py": "def fine(days):\n    return max(days, 0) * 25\n", "tests/test_early.py": test}
+    )
+    [doubt] = [each for each in judgement.findings if each.kind == "no-proof"]
+    assert "Its tests are skipped on this machine: test_early." in doubt.message
+
+
 def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
     begin(repo)
     repo.commit({"fines.py": "def fine(days):\n    return abs(days) * 25\n"}, "Fix fines for negative days")
@@ -244,7 +267,7 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("refactor: add a helper", "Fix typo", "Use pathlib", "Add type hints")), False),
         (Terms(subjects=("Add non-Linux CI jobs", "chore: fix the docs build", "Add demo page")), False),
         (Terms(subjects=("[pre-commit.ci] auto fixes from hooks", "Require Go 1.23 (fixes #187)")), False),
-        (Terms(subjects=("Fix pylint errors", "Drop an unused argument")), False),
+        (Terms(subjects=("Fix pylint errors", "Drop an unused argument", "Run go fix ./...")), False),
         (Terms(subjects=("fix: redundant slash in links",)), True),
         (Terms(subjects=("Fixes #187",)), True),
         (Terms(subjects=("Add coupons and tests",)), True),

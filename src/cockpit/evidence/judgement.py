@@ -155,8 +155,6 @@ class JudgedLine(Record):
     """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
     effect: Effect | None = None
     """For `run`, where it could be measured."""
-    tests: int | None = None
-    """For `run`: how many tests run the line, where the runner tells them apart."""
     minor: bool = False
     """For `run`: little says that its survivor matters, so it is named only on request."""
     killed: str | None = None

@@ -168,7 +168,10 @@ class _CrossChecker:
         if not proving:
             unsure = [finding for proof in proofs for finding in proof.findings]
             if not unsure:
-                self.findings.append(self._no_proof(self._why_unproved(name_list(sides.code), any_failed)))
+                why = self._why_unproved(name_list(sides.code), any_failed)
+                if skipped := [case.name for proof in proofs for case in proof.skipped_here]:
+                    why += " " + tr("Its tests are skipped on this machine: {tests}.", tests=name_list(skipped))
+                self.findings.append(self._no_proof(why))
             elif not self._found(FindingKind.INCONCLUSIVE):
                 self.findings += unsure
         return tuple(proving)

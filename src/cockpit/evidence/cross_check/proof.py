@@ -78,6 +78,12 @@ class Proof:
             why = tr("the new tests fail in a copy of the project, with the change as without it")
             self.findings.append(inconclusive(self.check, why, control.tail))
 
+    @property
+    def skipped_here(self) -> list[ReportedTest]:
+        """Tests that the change wrote, as for another platform."""
+        places = ((case, self.sides.new.find(case)) for case in self.now.having("skipped") if self.sides.holders)
+        return [case for case, place in places if place and place.lines and self.sides.was_written(place)]
+
     def _needless_files(self) -> list[str]:
         sides = self.sides
         changed = [path for path in sides.tests if path not in sides.product_manifests]

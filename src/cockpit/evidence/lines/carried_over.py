@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutants import Edit, edited, is_prose
@@ -17,6 +17,7 @@ _BINDS = (
 )
 _HOLE = re.compile(r"""\{[^{}"'`]*\}""")
 _FREE_NAME = re.compile(r"(?<![\w.!:])[^\W\d]\w*\b(?!=[^=])")
+_WORDS = re.compile(r'"[^"]*"|\w+|[-+*/%<>=!&|?:]+|[^\s;\\]')
 _MOST_ORIGINS = 50
 
 _Home = tuple[str, str]
@@ -27,8 +28,28 @@ def carried_over(added: ChangedLines, removed: ChangedLines) -> set[tuple[str, i
     """By file and line."""
     whole, moved = kept_functions(added, removed), set(_moved_statements(added, removed))
     written = ((path, each) for path, each in added.statements if each.function not in whole and each.node not in moved)
+    former = defaultdict(list)
+    for path, each in removed.statements:
+        former[path, each.hunk, each.kind].append(each)
     lines = {(target.path, target.line.number) for target in added.targets}
-    return lines - {(path, number) for path, statement in written for number in statement.own_lines}
+    return lines - {
+        (path, number)
+        for path, each in written
+        for number in _written_lines(added.mutators[path], each, former[path, each.hunk, each.kind])
+    }
+
+
+def _written_lines(mutator: Mutator, statement: ChangedStatement, former: Sequence[ChangedStatement]) -> list[int]:
+    """Where an edit made a formatter break a statement, its other parts are as they were, and in their order."""
+    if len(former) != 1 or len(statement.own_lines) < 2:
+        return statement.own_lines
+    old, position, written = f" {' '.join(former[0].tokens)} ", 0, []
+    for number in statement.own_lines:
+        words = _WORDS.findall(mutator.source.lines[number - 1].replace("'", '"').rstrip(", "))
+        found = old.find(f" {' '.join(words)} ", position)
+        position = max(position, found + 1)
+        written += [number] if found < 0 else []
+    return written or statement.own_lines
 
 
 def kept_functions(added: ChangedLines, removed: ChangedLines) -> set[Node]:

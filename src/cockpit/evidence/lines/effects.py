@@ -31,6 +31,8 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     wrong, right = (copy.run({target: each}, tests, seconds) for each in (probed, unchanged))
     if not all(trial.ending == "exited" and _notes(trial, _STATE) for trial in (wrong, right)):
         return None
+    if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
+        return Seen("no such input")
     if _differing(wrong, right, _STATE):
         again = copy.run({target: unchanged}, tests, seconds)  # a result may hold the time, or chance
         for kind, effect in _DIFFERENCES.items():
@@ -38,8 +40,6 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
             if steady := [test for test in _differing(wrong, right, kind) if test not in varying]:
                 return Seen(effect, steady[0])
         return None
-    if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
-        return Seen("no such input")
     return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")
 
 

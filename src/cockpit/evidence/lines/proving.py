@@ -13,7 +13,7 @@ from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, name_of
 from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.evidence.lines.workers import Workers
-from cockpit.languages.common.mutants import Mutant, Rank, overlaps
+from cockpit.languages.common.mutants import Mutant, Rank, Weight, overlaps
 
 _NEAREST_TESTS = 20
 _NEAREST_SECONDS = 0.3
@@ -83,8 +83,7 @@ class Proving:
             )
             effect, given = self._seen.get(target) or (None, NO_TEST)
             name = name_of(given) or name_of(nearest) or None
-            count = sum(test != NO_TEST for test in reach.tests.get(target, ())) or None
-            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name, tests=count)
+            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
@@ -119,7 +118,7 @@ class Proving:
                 tried = Tried(mutant, fate)
                 if tried.fate.outcome != "unfair":
                     break
-        tried = self._past_an_idle_boundary(copy, target, tried) or tried
+        tried = self._past_an_idle_boundary(copy, target, tried) or self._reversed_too(copy, target, tried) or tried
         tried.met_all = tried.fate.tests is None
         if not self.plan.is_marked and tried.fate.outcome in ("survived", "unfair"):
             trapped = self.killing.fate(copy, target, None, None)
@@ -153,6 +152,17 @@ class Proving:
         # A runner may take whole files.
         return Tried(tried.mutant.edge.opposite, fate) if fate.outcome == "killed" and fate.test in tests else None
 
+    def _reversed_too(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
+        """Where a fine change of a condition survives, it says more if the tests miss its very opposite as well."""
+        mutant = tried.mutant
+        if not (tried.fate.outcome == "survived" and mutant and mutant.rank < Rank.CONDITION) or mutant.is_doubtful:
+            return None
+        opposite = next((each for each in target.line.mutants if each.rank is Rank.CONDITION), None)
+        if not opposite or mutant.weight is Weight.CLEAR or not self._met_all(target, tried.fate.tests):
+            return None
+        fate = self.killing.fate(copy, target, opposite, tried.fate.tests, may_miss=True)
+        return Tried(opposite, fate) if fate.outcome == "survived" else None
+
     def _by_a_known_killer(self, copy: TrialCopy, target: Target, mutant: Mutant) -> Fate | None:
         """One test is quicker than its neighbours' files, and one that has killed before needs no control."""
         known = (test for test in self.reach.tests.get(target, ()) if test != NO_TEST and self.killing.is_trusted(test))
@@ -170,7 +180,9 @@ class Proving:
         return [target for target, tried in every if tried.fate.outcome == "survived" and not tried.met_all]
 
     def _met_all_that_reach_it(self, target: Target) -> bool:
-        tests = self.tried[target].fate.tests
+        return self._met_all(target, self.tried[target].fate.tests)
+
+    def _met_all(self, target: Target, tests: Tests) -> bool:
         return tests is None or (self.reach.is_whole and set(self.reach.tests.get(target, [NO_TEST])) <= set(tests))
 
     def _meet_all_tests(self) -> None:

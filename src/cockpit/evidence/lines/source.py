@@ -20,6 +20,7 @@ from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import with_minor_survivors, without_idle_survivors
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
+from cockpit.evidence.lines.other_machines import for_other_machines
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
 from cockpit.git.changes import FileChange
@@ -186,18 +187,13 @@ class LinesSource(CostlySource):
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
-        """Without the unproven lines that the change only carried over, or that are for another version."""
+        """Without the unproven lines that the change only carried over, or that are for another machine."""
         excused = self._excused(proof)
         lines = [each for each in proof.lines if not (each.is_unproven and (each.file, each.line) in excused)]
         return LineProof(complete=proof.complete, lines=lines)
 
     def _excused(self, proof: LineProof) -> set[tuple[str, int]]:
-        added = self._added
-        for_others = (
-            (path, each) for path, each in added.statements if added.mutators[path].is_for_some_versions(each.node)
-        )
-        places = {(path, line) for path, each in for_others for line in each.own_lines}
-        return self._carried_over | (places & {(each.file, each.line) for each in proof.lines if each.state == "unrun"})
+        return self._carried_over | for_other_machines(self._added, proof.lines)
 
     def _doubts(self, whole: LineProof) -> list[Finding]:
         proof = self._as_written(whole)

@@ -39,7 +39,7 @@ class Target:
         mutants = [(each.old, each.edit.text) for each in self.line.mutants]
         return digest(self.path, self.text, source.text[begin:end], start - begin, mutants)
 
-    def judged(self, state: LineState, **more: str | int | None) -> JudgedLine:
+    def judged(self, state: LineState, **more: str | None) -> JudgedLine:
         text = one_line(mask(self.text), _MOST_QUOTED) if state in ("run", "unrun") else ""
         return JudgedLine.model_validate(
             {"file": self.path, "line": self.line.number, "state": state, "text": text} | more

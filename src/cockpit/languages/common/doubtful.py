@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from cockpit.languages.common.mutants import LEFT_OUT, Mutant, Rank, Weight
+from cockpit.languages.common.mutants import LEFT_OUT, Mutant, Rank
 from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import Node
 
@@ -31,10 +31,6 @@ _FOR_INSIDERS = re.compile(r"_[a-z]\w*|(?i:verbose|debug)")
 _HASHES = re.compile(r"(?i)_*hash(?:_?code)?_*")
 _ORDERS = re.compile(r"(?i)__[lg][te]__|less|.*(?:cmp|compare).*")
 _CHANCE = re.compile(r"\b(?:[rR]andom\w*|rand\.\w+|uuid\d?)\(")
-_STATED_LIMIT = re.compile(r"(?!0(?:\.0)?$)\d.*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}")
-_POSITION = re.compile(
-    r"^[a-z]$|(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:i?dx|index(?:of)?|pos|offset|start|end|cursor|len(?:gth)?|cap|r?find)(?![a-z])"
-)
 _MOST_READ = 20_000
 
 
@@ -134,13 +130,6 @@ class Surroundings:
             return bool(is_private or _FOR_INSIDERS.fullmatch(node.parent["name"].text))
         compares = not self._function_name or _ORDERS.fullmatch(self._function_name)
         return bool(compares) and node.text == "1" and "-1" in self._before + self.statement.text + self._after
-
-
-def weight_of_boundary(left: Node, right: Node) -> Weight:
-    """Somebody chose a limit that is stated. Two positions are mostly never equal, or then give the same."""
-    if any(_STATED_LIMIT.fullmatch(each.text) for each in (left, right)):
-        return Weight.CLEAR
-    return Weight.SLIGHT if any(_POSITION.search(each.text) for each in (left, right)) else Weight.COARSE
 
 
 def _only_protects(left: Node, right: Node) -> bool:

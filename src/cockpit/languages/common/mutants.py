@@ -61,7 +61,8 @@ class Mutant:
     is_doubtful: bool = False
     """Survivors of its kind mostly change nothing."""
     edge: "Edge | None" = None
-    boundary_weight: Weight = Weight.COARSE
+    moves_a_limit: bool = False
+    """Its boundary is a constant that somebody chose. Two variables are mostly never equal, or then give the same."""
     probes: tuple[Edit, ...] = ()
     """Insertions that note what the code gives the tests, for a trial that looks for its effect."""
 
@@ -76,8 +77,8 @@ class Mutant:
 
     @property
     def weight(self) -> Weight:
-        if self.rank in (Rank.BOUNDARY, Rank.CONDITION):
-            return self.boundary_weight if self.rank is Rank.BOUNDARY else Weight.CLEAR
+        if self.rank is Rank.CONDITION or self.moves_a_limit:
+            return Weight.CLEAR
         is_coarse = self.rank <= Rank.ARITHMETIC or self.wording == REVERSED or self.new.lower() in _OPPOSITE_VALUES
         return Weight.COARSE if is_coarse else Weight.SLIGHT
 

@@ -10,7 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from cockpit.languages.common.doubtful import Surroundings, weight_of_boundary
+from cockpit.languages.common.doubtful import Surroundings
+from cockpit.languages.common.idioms import NEVER
 from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edge, Edit, Mutant, Rank, RunnableLine, overlaps
 from cockpit.languages.common.parsed_file import ParsedFile, Types
 from cockpit.languages.common.source_file import is_inside, squeeze, whole_word
@@ -23,6 +24,7 @@ VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
+_STATED_LIMIT = re.compile(r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}")
 _DESTROYS = re.compile(
     r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
@@ -79,6 +81,10 @@ class Mutator(ABC):
     """An expression of the same type that fails."""
     compiles: ClassVar = True
     """A mutant may fail to build."""
+    has_probes: ClassVar = False
+    """What a survivor does can be measured."""
+    machine_condition: ClassVar = re.compile(NEVER)
+    """Found in a condition that asks for the platform, the build or the language's version."""
     synonyms: ClassVar[Mapping[str, str]] = {}
     """By a pattern for a word or a node with no children: what stands for it when two statements are compared."""
     unnamed_parameter_types: ClassVar[Types] = ()
@@ -166,6 +172,12 @@ class Mutator(ABC):
             statements.append(ChangedStatement(node.type, hunk, extent, self._tokens(statement), is_head, *place))
         return ChangedCode([lines[number] for number in sorted(lines)], statements)
 
+    def branch_for_some_machines(self, statement: Node) -> Node:
+        """The nearest one around it, if any. Tests here may not be able to take it."""
+        around = (statement, *statement.ancestors())
+        branches = (each for each in around if self.machine_condition.search(each.parent["condition"].text[:200]))
+        return next(branches, statement if self.is_for_some_versions(statement) else NO_NODE)
+
     # For the languages' own use.
 
     def text(self, node: Node) -> str:
@@ -220,7 +232,7 @@ class Mutator(ABC):
         opposite = self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
             boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
-            boundary = replace(boundary, boundary_weight=weight_of_boundary(left, right))
+            boundary = replace(boundary, moves_a_limit=any(map(_STATED_LIMIT.fullmatch, (left.text, right.text))))
             watched = self._watched(left, right, BOUNDARIES[old])
             yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
         yield opposite

@@ -39,6 +39,15 @@ _MAKES_OBJECT = re.compile(r"make|new|(?:.*\.)?(?:[nN]ew[A-Z]?\w*|MustCompile|(?
 _SHARED_TYPE = re.compile(r"\*|func\b|(?:<-)?chan\b|(?:io|http|context|reflect|time)\.(?!Duration)")
 _ZERO = re.compile(r'nil|0|0\.0|""|[\w.\[\]]+\{\}')
 _EMPTY = re.compile(r"make\(.*|[\w\[].*\{\}")
+# The standard library keeps the old names as aliases.
+_NEWER_NAMES = {
+    **{f"ioutil.{name}": f"io.{name}" for name in ("ReadAll", "NopCloser", "Discard")},
+    **{f"ioutil.{name}": f"os.{name}" for name in ("ReadFile", "WriteFile")},
+    "ioutil.TempFile": "os.CreateTemp",
+    "ioutil.TempDir": "os.MkdirTemp",
+    "reflect.Ptr": "reflect.Pointer",
+    "reflect.PtrTo": "reflect.PointerTo",
+}
 _MACHINE = re.compile(r"\bruntime\.GO(?:OS|ARCH)\b")
 
 
@@ -52,6 +61,8 @@ class GoMutator(CompiledMutator):
         *("expression_case", "type_case", "communication_case"),
     )
     number_types = ("int_literal", "float_literal")
+    has_probes = True
+    machine_condition = _MACHINE
     synonyms: ClassVar = {r"^interface ?\{\}$": "any"}
     unnamed_parameter_types = ("parameter_declaration", "variadic_parameter_declaration")
     support_template = (__package__, "marks.go.txt")
@@ -127,6 +138,15 @@ class GoMutator(CompiledMutator):
 
     def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
         return probes_of(self.source, self.support_name, line, mutant, self.node_around(mutant.edit))
+
+    def usual_form(self, node: Node) -> str | None:
+        is_of_a_package = node.type == "selector_expression" and node["operand"].text in (
+            "io",
+            "ioutil",
+            "os",
+            "reflect",
+        )
+        return _NEWER_NAMES.get(node.text, node.text) if is_of_a_package else None
 
     def decided_by(self, condition: Node) -> Sequence[Node]:
         return self.source.statements(condition.parent["consequence"])[:1]

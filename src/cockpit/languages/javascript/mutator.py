@@ -76,6 +76,8 @@ class JavaScriptMutator(Mutator):
     mark_call = f"{MARK}({NUMBER})"
     trap_call = 'JSON.parse("")'
     compiles = False
+    has_probes = True
+    machine_condition = _MACHINE
     synonyms: ClassVar = {r"\b(?:var|let)\b": "const"}
     unnamed_parameter_types = ("formal_parameters", "required_parameter", "optional_parameter", "catch_clause")
 
@@ -92,7 +94,7 @@ class JavaScriptMutator(Mutator):
         if kind == "throw_statement":
             return re.search("(?i)not ?implemented", node.text[:80]) is not None
         if kind == "export_statement":
-            return bool(node["source"])
+            return bool(node["source"]) or node["declaration"].type in _NEVER_TESTED
         is_in_error = parent.type == "arguments" and (
             parent.parent.parent.type == "throw_statement" or _callee(parent.parent).endswith(("Error", "Exception"))
         )

@@ -53,6 +53,7 @@ _ABOUT_MODULE = re.compile(
 )
 _MACHINE = re.compile(
     r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bPY(?:2|3\d*)\b|\bplatform\.\w+\("
+    r"|\b_?(?:IS_|ON_)?(?:WIN(?:DOWS|32)?|MACOS|PYPY)\b"
 )
 _VERSION = re.compile(r"\bsys\.version_info\b|\bPY(?:2|3\d*)\b")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
@@ -77,6 +78,8 @@ class PythonMutator(Mutator):
     mark_call = f"__cockpit_mark__({NUMBER})"
     trap_call = "(1 // 0)"
     compiles = False
+    has_probes = True
+    machine_condition = _MACHINE
 
     def is_left_out(self, node: Node) -> bool:
         kind, parent = node.type, node.parent
