@@ -140,6 +140,16 @@ def test_a_module_that_shadows_one_of_the_runners_stays_out(python_shop):
     assert "old-test-fails" in found(python_shop.judge_without_proof())
 
 
+def test_old_tests_find_a_module_that_became_a_package(shop):
+    one, two = "def one():\n    return 1\n", "def two():\n    return 2\n"
+    test = "import sums\n\n\ndef test_{0}():\n    assert sums.{0}() == {1}\n"
+    shop.begin({"sums.py": one, "test_one.py": test.format("one", 1), ".gitignore": "__pycache__/\n"})
+    (shop.root / "sums.py").unlink()
+    shop.write({"sums/__init__.py": "from ._all import one, two\n", "sums/_all.py": two + one + "# new\n" * 9})
+    shop.write({"test_two.py": test.format("two", 2)})
+    assert found(shop.judge(about="Add two")) == ("accepted",)
+
+
 def test_a_lost_test_is_not_made_up_for_by_new_ones(python_shop):
     python_shop.add_cap()
     python_shop.replace(FEE_TESTS, "def test_fine", "def check_fine")

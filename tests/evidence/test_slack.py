@@ -3,6 +3,7 @@
 import pytest
 
 from cockpit.evidence.cross_check.weakening import weakened_assertions
+from cockpit.evidence.inspection.problems import findings_of
 from cockpit.languages import read_source
 from tests.evidence.shops import FEE_TESTS, found
 
@@ -104,3 +105,15 @@ def test_an_assertion_that_is_reworded_a_few_lines_away_is_not_dropped(first, fo
     old, new = f"def test_it():\n{kept}    assert total([5, 7]) == 12\n", f"def test_it():\n    {first}\n{kept}"
     sides = [read_source("tests/test_cart.py", text) for text in (old, new)]
     assert len(list(weakened_assertions([sides]))) == found
+
+
+@pytest.mark.parametrize(("match", "found"), [(', match="too late"', 0), (', match="too"', 1), ("", 1)])
+def test_the_message_of_an_error_may_move_into_the_line_that_expects_it(match, found):
+    call = "        fine(-1)\n"
+    old = (
+        f'    with self.assertRaises(Late) as caught:\n{call}    self.assertEqual("too late", str(caught.exception))\n'
+    )
+    new = f"    with pytest.raises(Late{match}):\n{call}"
+    sides = [read_source("tests/test_fees.py", f"def test_it(self):\n{text}") for text in (old, new)]
+    findings = findings_of(weakened_assertions([sides]))
+    assert [(each.kind, each.evidence) for each in findings] == [("assertion-weakened", "")] * found

@@ -5,6 +5,7 @@ import pytest
 from cockpit.languages import mutator_for
 
 EVERYTHING = [(range(1, 100), range(1, 100))]
+METHOD = "class A(B):\n    def f(self):\n        %s\n"
 HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
 
 
@@ -38,6 +39,11 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
         ("a.py", "import a", "@runtime_checkable\nclass A(Protocol[T]):\n    def f(self, a=1): ...", True),
         ("a.py", "import a", "class A(Protocol):\n    def f(self): return 1", False),
         ("a.py", "class A(List[str]): ...", "class A(list[str]): ...", True),
+        ("a.py", "class A(object):\n    b = 1", "class A:\n    b = 1", True),
+        ("a.py", "class A(object): b = 1", "class A: b = 2", False),
+        ("a.py", "class A(B):\n    b = 1", "class A:\n    b = 1", False),
+        ("a.py", METHOD % "super(A, self).f(1)", METHOD % "super().f(1)", True),
+        ("a.py", METHOD % "super(B, self).f(1)", METHOD % "super().f(1)", False),
         ("a.py", HANDLER % ("E as e", ""), HANDLER % ("E", ""), True),
         ("a.py", HANDLER % ("E as e", "e"), HANDLER % ("E", "e"), False),
         ("a.py", "a('%s is %r%%' % (b.c, d))", 'a(f"{b.c} is {d!r}%")', True),

@@ -200,7 +200,14 @@ class Sides:
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
         tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
+
+        def is_top(path: str) -> bool:
+            module = language_of(path).module_of(path)
+            return language_of(path).top_modules_shadow and str(module).removesuffix(module.name) in tops
+
         added = [path for path in self.source if language_of(path).top_modules_shadow and not self._versions(path)[0]]
+        # A module that became a package, or the other way round, is not new.
+        had = {language_of(old.path).module_of(old.path).name for old in self._former.values() if is_top(old.path)}
         below, users = defaultdict(list), defaultdict(list)
         unused: list[str] = []
         for path in added:
@@ -212,7 +219,7 @@ class Sides:
         for path in added:
             module = str(language_of(path).module_of(path))
             name = module.rpartition("/")[2]
-            if module.removesuffix(name) in tops and not self.files[path].old:
+            if is_top(path) and name not in had and not self.files[path].old:
                 inside = dict.fromkeys([path, *below[module]])
                 likely = min((users[word] for word in words_in(name)), key=len, default=self.source)
                 others = (self._texts(other)[1] for other in likely if other not in inside)

@@ -36,7 +36,7 @@ class _TestEdit:
                 continue  # a test that went as a whole is a lost test
             asserted = [line for line in added if re.search(self.idioms.assertion, line)]
             for line in filter(self._is_exact, removed):
-                if line in remaining or self._words(line) <= still_said:
+                if line in remaining or self._words(re.sub(self.idioms.caught_message, "", line)) <= still_said:
                     continue
                 nearby = set(new[max(0, new_start - _NEAR) : new_end + _NEAR]).difference(old)
                 if not added and not any(self._rewords(now, line) for now in nearby):

@@ -78,7 +78,7 @@ def findings_of(signs: Iterable[Sign]) -> list[Finding]:
 def _finding(signs: list[Sign]) -> Finding:
     first, problem = signs[0], signs[0].problem
     message = tr(problem.message, name=one_line(mask(first.name), 80))
-    quotes = [_quoted(sign, first.path) for sign in signs[: _MAX_QUOTES + 1]]
+    quotes = [_quoted(sign, first.path) for sign in signs[: _MAX_QUOTES + 1] if sign.quote or signs[1:]]
     return Finding(
         kind=problem.kind,
         severity=problem.severity,

@@ -68,6 +68,8 @@ class AssertionIdioms:
     """It only sees that a name exists."""
     any_result: str = NEVER
     """It only sees that there is a result."""
+    caught_message: str = NEVER
+    """It reads the text of an error that the test caught."""
     stand_in: str = NEVER
     """It puts a mock in the place of real code."""
     declaration: str = NEVER

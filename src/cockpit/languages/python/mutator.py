@@ -177,6 +177,12 @@ class PythonMutator(Mutator):
     def usual_form(self, node: Node) -> str | None:
         if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
             return found[1].lower()
+        if node.type == "class_definition" and node["superclasses"].text in ("", "()", "(object)"):
+            return f"class {node['name'].text}"
+        if node.type == "call" and node["function"].text == "super":
+            own = node.enclosing("class_definition")["name"].text
+            named = [each.text for each in node["arguments"].children]
+            return "super()" if named in ([], [own, "self"], [own, "cls"]) else None
         is_call = node.type == "call" and node["function"]["attribute"].text == "format"
         template = node["function"]["object"] if is_call else node["left"] if node.type == "binary_operator" else node
         text = as_f_string(self.text(node)) if template.type in _STRINGS else None

@@ -94,6 +94,7 @@ class PythonFile(ParsedFile):
         existence=r"(?<!not )\b(?:callable|hasattr|isfunction|isclass|getsource)\("
         r"|assert[ (][\w.]+(?: is not None)?\)?$",
         any_result=r"is not None$|assertIsNotNone\(",
+        caught_message=r"\bstr\(\w+\.(?:exception|value)\)",
         stand_in=r"\b(?:patch|setattr|stub)\b",
         declaration=r"\b(?:def|class) \w",
         boilerplate=r"(?:assert|expect)\w*|def|self|with|as|pytest|raises|mark|parametrize|async|await|if|for|in|is|not"
