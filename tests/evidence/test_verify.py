@@ -140,3 +140,10 @@ def test_a_failing_build_leaves_the_persons_own_output_alone(shop):
     shop.commit({"cockpit.yaml": settings, ".gitignore": "dist/\n", "app.cfg": "one\n"})
     shop.write({"app.cfg": "two\n", "dist/mine.js": "mine\n"})
     assert (verify_checkout(shop.project).judgement.verdict, shop.read("dist/mine.js")) == ("rejected", "mine\n")
+
+
+def test_tests_that_cannot_start_with_or_without_the_change_judge_nothing(shop):
+    report = "<testsuite><testcase name='setup'><failure message='no runner'/></testcase></testsuite>"
+    shop.commit({"app.js": "exports.a = 1;\n"} | settings(f'echo "{report}" > {{junit}}; exit 1'))
+    shop.write({"app.js": "exports.a = 2;\n"})
+    assert found(verify_checkout(shop.project).judgement) == ("unavailable",)
