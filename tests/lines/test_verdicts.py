@@ -152,6 +152,7 @@ def test_a_small_edit_is_only_named_in_a_commit_that_is_a_refactoring(repo, subj
 
 CAUGHT = "def fine(days):\n    try:\n        return days * 25\n    except TypeError as e:\n        return str(e)\n"
 TWO = "def fine(days):\n    return days * 25\ndef b(n):\n    return %s\ndef c(n):\n    return %s\n"
+BASED = "class Loans(%s):\n    pass\ndef fine(days):\n    return days * 25\n"
 DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
 
 
@@ -164,8 +165,19 @@ DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
         (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "chore: ask for the days", "accepted"),
         (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "Ask for the days", "held"),
         (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("", ""), "Tidy", "held"),
+        (BASED % "dict", BASED % "list", "Tidy", "accepted"),
+        (BASED % "dict", BASED % "list", "Loans in order", "held"),
     ],
-    ids=["a local name", "half of one", "swapped bodies", "a signature", "one unannounced", "a decorator"],
+    ids=[
+        "a local name",
+        "half of one",
+        "swapped bodies",
+        "a signature",
+        "one unannounced",
+        "a decorator",
+        "a base",
+        "a base unannounced",
+    ],
 )
 @pytest.mark.slow
 def test_a_commit_that_changes_no_line_with_a_mutant(repo, old, new, subject, verdict):
@@ -268,6 +280,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("Add non-Linux CI jobs", "chore: fix the docs build", "Add demo page")), False),
         (Terms(subjects=("[pre-commit.ci] auto fixes from hooks", "Require Go 1.23 (fixes #187)")), False),
         (Terms(subjects=("Fix pylint errors", "Drop an unused argument", "Run go fix ./...")), False),
+        (Terms(subjects=("feat: add example", "Fix quadratic time of joins")), False),
+        (Terms(subjects=("feat: add test mode",)), True),
         (Terms(subjects=("fix: redundant slash in links",)), True),
         (Terms(subjects=("Fixes #187",)), True),
         (Terms(subjects=("Add coupons and tests",)), True),

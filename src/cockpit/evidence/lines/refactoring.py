@@ -26,7 +26,7 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
     r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy|docstring"
-    r"|pyright|pyupgrade|dead code|go fix)"
+    r"|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc)"
     r"|\b(?:(?:require|drop)\w* (?:support for )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
     r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
@@ -37,7 +37,9 @@ _ABOUT_TOOLS = re.compile(
     r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
 )
 # These say that nothing changes for users, unless the subject also says "fix".
-_IS_UPKEEP = re.compile(r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|redundant|unused|needless)")
+_IS_UPKEEP = re.compile(
+    r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|unneeded|redundant|unused|needless)"
+)
 _CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
@@ -66,6 +68,8 @@ def _announces_behaviour(subject: str) -> bool:
     subject = _CLOSES_ISSUE.sub("", subject)
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
     if kind in ("refactor", "perf", "style"):
+        return False
+    if _ABOUT_TOOLS.fullmatch(subject):
         return False
     is_upkeep = _KEEPS_BEHAVIOUR.search(subject) or _ABOUT_TOOLS.search(subject)
     return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not is_upkeep)
@@ -165,7 +169,7 @@ class Refactoring:
     def _bare_heads(self) -> Iterator[tuple[Obstacle, bool]]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares.
 
-        With each, whether it is only a function's signature that was edited.
+        With each, whether it is only a function's signature or a class's bases.
         """
         for side, other in ((self.added, self.removed), (self.removed, self.added)):
             places = {(target.path, target.line.number) for target in side.targets}
@@ -183,8 +187,11 @@ class Refactoring:
                 if not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
-                    is_function = head.kind in side.mutators[path].source.function_types
-                    is_signature = is_function and replaced is not None and "@" not in (*head.tokens, *replaced.tokens)
+                    source = side.mutators[path].source
+                    is_edited_function = head.kind in source.function_types and replaced is not None
+                    is_written_class = head.kind in source.class_types and side is self.added
+                    is_decorated = "@" in (*head.tokens, *(replaced.tokens if replaced else ()))
+                    is_signature = (is_edited_function or is_written_class) and not is_decorated
                     reason = tr("`{head}` changed, and no mutant can try that", head=quote)
                     yield Obstacle(path, line, reason), is_signature
 
