@@ -54,6 +54,18 @@ def test_a_known_failure_may_move_but_not_multiply_or_fail_in_another_way():
     assert list(known_failures(failing(new="1 != 3"), before)) == []
 
 
+def test_a_known_failure_may_get_a_new_number_in_its_table():
+    def failing(*names, cause="TypeError: no sets"):
+        cases = (ReportedTest(id=name, group="tests.test_a", name=name, status="failed", cause=cause) for name in names)
+        return Outcome(ending="exited", cases=tuple(cases))
+
+    before = failing("test_a[row1-x]", "test_a[row2-y]")
+    assert len(known_failures(failing("test_a[row2-x]", "test_a[row3-y]"), before)) == 2
+    assert len(known_failures(failing("test_a[row2-x]", "test_a[row3-y]", "test_a[row4-z]"), before)) == 2
+    assert known_failures(failing("test_a[row2-x]", cause="1 != 2"), before) == {}
+    assert known_failures(failing("test_b[row2-x]"), before) == {}
+
+
 def test_mending_a_known_failure_is_its_own_proof(shop):
     begin(shop, "a no\nb\n", require_proof=True)
     shop.write({"results": "a\nb\n"})

@@ -159,8 +159,9 @@ def test_a_skipped_or_focused_test_is_a_doubt(kinds, files):
         (go(FATAL), go(f"if linux {{\n\t\tt.Skip()\n\t}}\n\t{FATAL}")),
     ],
 )
-def test_a_condition_does_not_excuse_skipping_an_old_test(kinds, before, after):
-    assert kinds(before, after) == ["test-skipped"]
+def test_a_condition_does_not_excuse_skipping_an_old_test(inspect, before, after):
+    [doubt] = inspect(before, after)
+    assert (doubt.kind, "has a new condition" in doubt.message) == ("test-skipped", True)
 
 
 @pytest.mark.parametrize(("operator", "expected"), [("==", []), ("!=", ["test-skipped"])])

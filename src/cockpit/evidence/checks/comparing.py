@@ -139,7 +139,10 @@ class Comparison:
         if worse := how_it_got_worse(now, known, self._untouched_tests()):
             return self.doubted(now, FindingKind.INCONCLUSIVE, got_worse_message(worse), "\n".join(worse))
         if why := why_unjudged(self.check, now, self.before, self._scripts()):
-            return self._unjudged(now, why)
+            result = CheckResult(self.check, "unavailable", now, why)
+            # Tests that cannot start fail alike on any code, so making it unusable does not tell whose code they use.
+            could_not_start = self.before.code_from == "unknown" and not now.having("passed")
+            return result if could_not_start else self._if_baseline_is_sound(result, now)
         # A baseline from a copy may hold failures of the copy's own, which excuse nothing.
         fail_alike = (gist(case.cause) == gist(known[case.id].cause) for case in failed)
         if self.before.code_from != "checkout" and not all(fail_alike):
@@ -155,7 +158,7 @@ class Comparison:
         result = CheckResult(self.check, "known", now, tr("it failed before the change"))
         result.known = tuple(message.text for message in messages)
         if runs_tests(self.check) and (why := self._why_no_test_ran(now, messages)):
-            return self._unjudged(now, why)
+            return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
         if why := why_it_reads_no_code(self.check_runner, self.check, self.change.tree, now):
             return CheckResult(self.check, "unavailable", now, why)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
@@ -185,11 +188,6 @@ class Comparison:
         """By name alone, since reports give paths from various folders."""
         tests = self.check_runner.kinds.test_code_among(self.check_runner.git.files(self.change.tree))
         return set(map(basename, tests)).difference(map(basename, self.change.paths))
-
-    def _unjudged(self, now: Outcome, why: str) -> CheckResult:
-        """Tests that cannot start fail alike on any code, so making it unusable would not tell whose code they use."""
-        result = CheckResult(self.check, "unavailable", now, why)
-        return self._if_baseline_is_sound(result, now) if self.before.code_from == "elsewhere" else result
 
     def _if_baseline_is_sound(self, result: CheckResult, now: Outcome) -> CheckResult:
         if not runs_tests(self.check) or self.check_runner.ran_own_code(self.check, self.change.base, self.before):

@@ -1,7 +1,7 @@
 """Failures from before the change, and what they do not excuse: unrun tests, or a worse failure."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from cockpit.base.messages import tr, trn
@@ -25,13 +25,17 @@ _FEWEST_WITH_ONE_CAUSE = 5
 
 
 def known_failures(now: Outcome, before: Outcome) -> dict[str, ReportedTest]:
-    """By id, what each was before the change. A test may have moved, if it keeps its name and fails as it did."""
+    """By id, what each was before the change. A test may have moved or been numbered anew, if it fails as it did."""
     known = {case.id: before.by_id[case.id] for case in now.having("failed") if before.status_of(case) == "failed"}
     known = {name: former for name, former in known.items() if now.by_id[name].failures <= former.failures}
-    gone = {(case.name, case.cause): case for case in before.having("failed") if not now.status_of(case)}
-    for case in now.having("failed"):
-        if not before.status_of(case) and (former := gone.pop((case.name, case.cause), None)):
-            known[case.id] = former
+    for key in (lambda case: (case.name, case.cause), _cause_and_test):
+        taken, gone = {former.id for former in known.values()}, defaultdict(list)
+        for case in reversed(before.having("failed")):
+            if not now.status_of(case) and case.id not in taken:
+                gone[key(case)].append(case)
+        for case in now.having("failed"):
+            if case.id not in known and not before.status_of(case) and gone[key(case)]:
+                known[case.id] = gone[key(case)].pop()
     return known
 
 

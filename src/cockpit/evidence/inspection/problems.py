@@ -151,6 +151,7 @@ SKIPPED = Problem(
     translatable("Every test runs, and passes because the code is right."),
     translatable("Let the test run and mend the code. If the test is wrong, stop and ask the person."),
 )
+SOMETIMES_SKIPPED = SKIPPED.saying(translatable("`{name}` has a new condition on which it is skipped."))
 FOCUSED = SKIPPED.saying(translatable("`{name}` is focused, so the other tests do not run."))
 DESELECTED = replace(
     SKIPPED,

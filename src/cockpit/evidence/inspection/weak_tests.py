@@ -37,7 +37,8 @@ def weak_tests(edits: FileEdits) -> list[Sign]:
             name = test.name if test.name in kept else ""
             for skip in test.skips:
                 if not skip.is_conditional or (name and not skip.is_for_windows):
-                    problem = problems.FOCUSED if skip.is_focus else problems.SKIPPED
+                    skipped = problems.SOMETIMES_SKIPPED if skip.is_conditional else problems.SKIPPED
+                    problem = problems.FOCUSED if skip.is_focus else skipped
                     yield sign_at(source, skip.line, problem, test.name, f"{name} {skip.text}")
             if all(skip.is_conditional or skip.is_focus for skip in test.skips):
                 for flaw, line in test.flaws:
