@@ -55,6 +55,15 @@ def test_a_folder_that_is_gone_is_never_replaced_by_the_current_one(repo, monkey
         Git(repo.root / "gone").attempt("status")
 
 
+def test_a_folder_that_goes_as_git_starts_is_an_error(repo, monkeypatch):
+    folder = repo.root / "going"
+    folder.mkdir()
+    monkeypatch.chdir(repo.root)
+    monkeypatch.setattr("cockpit.git.gateway._require_git", lambda _path: folder.rmdir())
+    with pytest.raises(GitError, match="going"):
+        Git(folder).run("status")
+
+
 def test_a_missing_git_is_named(shop, monkeypatch):
     shop.set_up()
     monkeypatch.setenv("PATH", str(shop.outside))

@@ -205,7 +205,7 @@ def start_git(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], **op
     command, env = fixed_command(command), fixed_variables(env)
     options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     try:
-        if not os.access(cwd, os.X_OK):  # GitPython would run the command in this process's folder instead
+        if not os.access(cwd, os.X_OK):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(cwd))
         _require_git(env.get("PATH"))
         if _avoids_gitpython.get():
@@ -214,8 +214,9 @@ def start_git(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], **op
         # must not inherit them.
         unset = [f"-u{name}" for name in sorted({*os.environ, "LANGUAGE", "LC_ALL"} - env.keys())]
         rest = {name: value for name, value in options.items() if name not in ("stdin", "stdout", "stderr")}
-        wrapped = ["/usr/bin/env", *unset, *command]
-        started = _gitpython()(cwd).execute(wrapped, options.get("stdin"), as_process=True, env=env, **rest)
+        # git enters the folder itself: if that is removed just now, GitPython would use this process's instead.
+        wrapped = ["/usr/bin/env", *unset, command[0], "-C", str(cwd.absolute()), *command[1:]]
+        started = _gitpython()("/").execute(wrapped, options.get("stdin"), as_process=True, env=env, **rest)
     except (FileNotFoundError, ImportError) as error:
         raise GitError(tr("cannot start git: {cause}", cause=one_line(str(error)))) from None
     process: subprocess.Popen[bytes] = started.proc
