@@ -142,8 +142,11 @@ def test_a_failing_build_leaves_the_persons_own_output_alone(shop):
     assert (verify_checkout(shop.project).judgement.verdict, shop.read("dist/mine.js")) == ("rejected", "mine\n")
 
 
-def test_tests_that_cannot_start_with_or_without_the_change_judge_nothing(shop):
-    report = "<testsuite><testcase name='setup'><failure message='no runner'/></testcase></testsuite>"
-    shop.commit({"app.js": "exports.a = 1;\n"} | settings(f'echo "{report}" > {{junit}}; exit 1'))
+NO_RUNNER = "<testsuite><testcase name='setup'><failure message='no runner'/></testcase></testsuite>"
+
+
+@pytest.mark.parametrize("run", [f'echo "{NO_RUNNER}" > {{junit}}; exit 1', "echo 'Error: no such plug-in'; exit 3"])
+def test_tests_that_cannot_start_with_or_without_the_change_judge_nothing(shop, run):
+    shop.commit({"app.js": "exports.a = 1;\n", "app.test.js": "require('./app');\n"} | settings(run))
     shop.write({"app.js": "exports.a = 2;\n"})
     assert found(verify_checkout(shop.project).judgement) == ("unavailable",)

@@ -225,13 +225,16 @@ class CheckRunner:
         """
         if outcome.code_from != "unknown":
             return outcome.code_from != "elsewhere"
+        return self.depends_on(FileKind.SOURCE, check, tree, whole or outcome)
+
+    def depends_on(self, kind: FileKind, check: Check, tree: str, outcome: Outcome) -> bool:
+        """Whether the check ends differently once the files of that kind are unusable. True if there are none."""
         commands = " ".join(each.run for each in self.settings.checks)
         files = (path for head, path in self._listed(tree, "-r") if head.startswith("100"))
-        source = [path for path in files if self.kinds.of(path) is FileKind.SOURCE and path not in commands]
-        if not source:
+        wreck = [path for path in files if self.kinds.of(path) is kind and path not in commands]
+        if not wreck:
             return True
-        wrecked = self.in_copy(check, tree, tr("finding out which code runs"), wreck=source)
-        return _gist(wrecked) != _gist(whole or outcome)
+        return _gist(self.in_copy(check, tree, tr("finding out which code runs"), wreck=wreck)) != _gist(outcome)
 
     def same_content(self, one: str, other: str) -> bool:
         return self._content(one) == self._content(other)

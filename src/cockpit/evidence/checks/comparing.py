@@ -21,6 +21,7 @@ from cockpit.evidence.checks.known_failures import (
 from cockpit.evidence.checks.one_check import NO_REPORT_TO_READ, Outcome, runs_tests
 from cockpit.evidence.checks.printed_messages import CRASHED, Message, gist, new_messages, read_messages
 from cockpit.evidence.checks.test_locations import Locator
+from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import CheckStatus, CheckSummary, Finding, merged_to
 from cockpit.evidence.tree_text import text_of
 from cockpit.git.changes import Change
@@ -158,7 +159,8 @@ class Comparison:
         result = CheckResult(self.check, "known", now, tr("it failed before the change"))
         result.known = tuple(message.text for message in messages)
         if runs_tests(self.check) and (why := self._why_no_test_ran(now, messages)):
-            return self._if_baseline_is_sound(CheckResult(self.check, "unavailable", now, why), now)
+            result = CheckResult(self.check, "unavailable", now, why)
+            return self._if_baseline_is_sound(result, now) if self._got_to_the_tests() else result
         if why := why_it_reads_no_code(self.check_runner, self.check, self.change.tree, now):
             return CheckResult(self.check, "unavailable", now, why)
         if now.exit_code != self.before.exit_code or not (messages or gist(now.output) == gist(self.before.output)):
@@ -175,6 +177,11 @@ class Comparison:
             return None  # a linter whose layer is not given
         cause = cause_of_crash(now) or what_went_wrong(now)
         return tr("it fails with and without the change, and names no test that ran: {cause}", cause=cause)
+
+    def _got_to_the_tests(self) -> bool:
+        """A runner that crashes as it starts runs nobody's code."""
+        is_known = self.before.code_from != "unknown"
+        return is_known or self.check_runner.depends_on(FileKind.TEST, self.check, self.change.base, self.before)
 
     def _scripts(self) -> list[str]:
         """The scripts of the project's manifest that the check's command names."""
