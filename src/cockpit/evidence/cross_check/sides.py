@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
@@ -200,27 +200,28 @@ class Sides:
     def _unused_top_modules(self) -> list[str]:
         """A new top-level module can shadow any that the runner imports. If no source names it, old tests need none."""
         tops = {"", "src/"} | {f"{check.cwd}/" for check in self.check_runner.settings.checks}
-
-        def is_top(path: str) -> bool:
-            module = language_of(path).module_of(path)
-            return language_of(path).top_modules_shadow and str(module).removesuffix(module.name) in tops
-
         added = [path for path in self.source if language_of(path).top_modules_shadow and not self._versions(path)[0]]
+        if not added:
+            return []
+
+        def top_modules(paths: Iterable[str]) -> dict[str, PurePosixPath]:
+            found = {path: language_of(path).module_of(path) for path in paths if language_of(path).top_modules_shadow}
+            return {path: module for path, module in found.items() if str(module).removesuffix(module.name) in tops}
+
         # A module that became a package, or the other way round, is not new.
-        had = {language_of(old.path).module_of(old.path).name for old in self._former.values() if is_top(old.path)}
+        had = {module.name for module in top_modules(old.path for old in self._former.values()).values()}
         below, users = defaultdict(list), defaultdict(list)
         unused: list[str] = []
         for path in added:
             for folder in PurePosixPath(path).parents:
                 below[str(folder)].append(path)
-        for path in self.source if added else ():
+        for path in self.source:
             for word in words_in(self._texts(path)[1]):
                 users[word].append(path)
-        for path in added:
-            module = str(language_of(path).module_of(path))
-            name = module.rpartition("/")[2]
-            if is_top(path) and name not in had and not self.files[path].old:
-                inside = dict.fromkeys([path, *below[module]])
+        for path, module in top_modules(added).items():
+            name = module.name
+            if name not in had and not self.files[path].old:
+                inside = dict.fromkeys([path, *below[str(module)]])
                 likely = min((users[word] for word in words_in(name)), key=len, default=self.source)
                 others = (self._texts(other)[1] for other in likely if other not in inside)
                 if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in others):

@@ -67,9 +67,7 @@ def _announces_refactoring(subject: str) -> bool:
 def _announces_behaviour(subject: str) -> bool:
     subject = _CLOSES_ISSUE.sub("", subject)
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
-    if kind in ("refactor", "perf", "style"):
-        return False
-    if _ABOUT_TOOLS.fullmatch(subject):
+    if kind in ("refactor", "perf", "style") or _ABOUT_TOOLS.fullmatch(subject):
         return False
     is_upkeep = _KEEPS_BEHAVIOUR.search(subject) or _ABOUT_TOOLS.search(subject)
     return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not is_upkeep)
