@@ -108,3 +108,23 @@ def test_only_the_fallback_for_a_missing_import_is_for_another_version():
     statements = mutator.changed_code([(range(1, 6), range(0))]).statements
     lines = [line for each in statements if mutator.is_for_some_versions(each.node) for line in each.own_lines]
     assert lines == [5]
+
+
+@pytest.mark.parametrize(("row", "mutated"), [("a > b and", 11), ("a + 1,", 6)], ids=["condition", "table"])
+def test_each_line_of_a_long_condition_gets_a_mutant_but_not_each_row_of_a_table(row, mutated):
+    lines = lines_of("def f():\n return (\n" + f"  {row}\n" * 10 + "  c)\n")
+    assert sum(bool(line.mutants) for line in lines) == mutated
+
+
+@pytest.mark.parametrize(
+    ("head", "value", "words"),
+    [
+        ("f() -> bool", "fits(a) and open(b)", "`and` could be `or`"),
+        ("f()", "a.startswith(b) or is_open(b)", "`or` could be `and`"),
+        ("f()", "fits(a) and open(b)", "`fits(a) and open(b)` could give another value"),
+        ("f() -> str", "is_open(a) and b or c", "`is_open(a) and b or c` could give another value"),
+    ],
+)
+def test_a_returned_and_is_changed_only_where_it_gives_a_truth(head, value, words):
+    [line] = lines_of(f"def {head}:\n return {value}\n")
+    assert line.mutants[0].words == words

@@ -34,8 +34,8 @@ _INTEGER = re.compile(r"(?i)0x[\da-f]{1,16}|0b[01]{1,64}|0o[0-7]{1,22}|[1-9]\d{0
 _CAN_BE_READ_AGAIN = re.compile(r"(?:[\w.#' \[\]*/%+-]|\blen\([\w.]*\))+")
 _ACTS = re.compile(r"\+\+|--|\b(?:await|yield|as)\b")
 _MOST_MUTANTS = 3
-# The rows of a table say no more than its first few.
-_MOST_MUTATED_LINES = 6
+# The rows of a table say no more than its first few. Each line of a long condition says something else.
+_MOST_MUTATED_ROWS = 6
 
 
 @dataclass
@@ -352,7 +352,7 @@ class Mutator(ABC):
             for mutant in self.mutants(own):
                 judged = replace(mutant, is_doubtful=True) if surroundings.is_doubtful(own, mutant) else mutant
                 candidates[self.source.line_at(mutant.edit.start)].append(judged)
-        mutated, function, marked = 0, statement.function, set[int]()
+        rows, function, marked = 0, statement.function, set[int]()
         if self._destroys(function or statement.node):  # a guard or a path that is made wrong could do real harm
             candidates.clear()
         for start, number in sorted(statement.lines.items()):
@@ -366,8 +366,9 @@ class Mutator(ABC):
             fitting = {
                 each.edit: _beside(mark, each) for each in candidates[start] if _leaves_mark(mark, each)
             }.values()
-            mutants = sorted(fitting if mutated < _MOST_MUTATED_LINES else (), key=lambda each: each.order)
-            mutated += bool(mutants)
+            decides = any(each.rank <= Rank.CONDITION for each in fitting)
+            mutants = sorted(fitting if decides or rows < _MOST_MUTATED_ROWS else (), key=lambda each: each.order)
+            rows += bool(mutants) and not decides
             if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
                 yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)

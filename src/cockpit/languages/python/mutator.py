@@ -60,6 +60,7 @@ _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
+_ASKS = re.compile(r"isinstance|issubclass|hasattr|callable|any|all|bool|(?:[\w.]*\.)?(?:_?(?:is|has)_\w+|\w+swith)")
 _OPPOSITES = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in"}
 _SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
 _UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", "assignment", *_NO_VALUES)
@@ -117,7 +118,7 @@ class PythonMutator(Mutator):
         if _is_not_worth_a_mutant(node):
             return
         is_operand = node.parent.type == "boolean_operator" and node.type != "boolean_operator"
-        if _is_condition(node) or (is_operand and _is_condition(_outermost_logic(node))):
+        if _is_condition(node) or (is_operand and _is_truth(_outermost_logic(node))):
             if node.type not in ("true", "false", "comparison_operator"):
                 yield self.wrapped(Rank.CONDITION, node, "(not (", "))", REVERSED)
         elif _is_result(node) and self._only_its_truth_is_used(node):
@@ -361,7 +362,22 @@ def _is_condition(node: Node) -> bool:
 
 def _decides(node: Node) -> bool:
     """`and` or `or` that gives a truth, and does not pick a value."""
-    return _is_condition(_outermost_logic(node)) or node["right"].type in ("comparison_operator", "not_operator")
+    return _is_truth(_outermost_logic(node)) or node["right"].type in ("comparison_operator", "not_operator")
+
+
+def _is_truth(logic: Node) -> bool:
+    """A whole of `and` and `or` that is tested, is returned as a `bool`, or joins nothing but truths."""
+    is_returned = logic.parent.type == "return_statement"
+    if _is_condition(logic) or (is_returned and logic.enclosing("function_definition")["return_type"].text == "bool"):
+        return True
+    waiting = [logic]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("boolean_operator", "parenthesized_expression"):
+            waiting += [each for each in node.children if each.type != "line_continuation"]
+        elif node.type not in ("comparison_operator", "not_operator") and not _ASKS.fullmatch(node["function"].text):
+            return False
+    return True
 
 
 def _outermost_logic(node: Node) -> Node:
