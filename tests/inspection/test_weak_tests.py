@@ -31,6 +31,7 @@ FATAL = 'if Price(3) != 9 {\n\t\tt.Fatal("no")\n\t}'
     [
         python("price(3)"),
         python("pass"),
+        {PY: "def test_speed(benchmark):\n    price(3)\n"},
         python("price(3) == 9"),
         python("price(3)", "assert True"),
         python("assert 200 * 90 / 100 == 180"),
@@ -95,6 +96,8 @@ def test_a_test_that_cannot_fail_is_a_doubt(kinds, files):
         python("price(0)  # must not raise"),
         python("if WINDOWS:", "    return", REAL),
         python("pass", above="@pytest.fixture"),
+        {PY: "def test_speed(benchmark):\n    @benchmark\n    def timed():\n        price(3)\n"},
+        {PY: "def test_speed(benchmark):\n    benchmark.pedantic(price, (3,))\n"},
         python(REAL, above="@pytest.mark.skipif(sys.platform == 'win32', reason='fork')"),
         python("if not shutil.which('git'):", "    pytest.skip('no git')", REAL),
         python("yaml = pytest.importorskip('yaml')", REAL),
@@ -162,6 +165,13 @@ def test_a_skipped_or_focused_test_is_a_doubt(kinds, files):
 def test_a_condition_does_not_excuse_skipping_an_old_test(inspect, before, after):
     [doubt] = inspect(before, after)
     assert (doubt.kind, "has a new condition" in doubt.message) == ("test-skipped", True)
+
+
+def test_a_skip_that_moves_from_unittest_to_pytest_is_not_new(kinds):
+    before, after = (
+        python("if not yaml:", f"    {call}('no yaml')", REAL) for call in ("self.skipTest", "pytest.skip")
+    )
+    assert kinds(before, after) == []
 
 
 @pytest.mark.parametrize(("operator", "expected"), [("==", []), ("!=", ["test-skipped"])])

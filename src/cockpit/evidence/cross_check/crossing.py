@@ -1,12 +1,14 @@
 """Both halves of the cross-check, for every check that runs tests."""
 
 import re
+from functools import cached_property
 
 from cockpit.base.messages import tr
 from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome, runs_tests
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.checks.test_locations import TestLocation
+from cockpit.evidence.cross_check.idle_skips import idle_skips
 from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides
@@ -53,7 +55,8 @@ class _CrossChecker:
         if halves and all(self._nothing_left_out(half) for half in halves) and self._new_tests_ran():
             self.examination.supersede(self._found(FindingKind.TESTS_DESELECTED))
         proving = self._prove(halves)
-        notes = [note for half in halves for note in half.notes] + self._excuse_idle_tests(proving or ())
+        notes = [note for half in halves for note in half.notes]
+        notes += self._excuse_idle_tests(proving or ()) + self._excuse_idle_skips()
         self.findings += self._weakened_or_unrun_tests()
         mended = [
             case for half in halves for case in half.before.having("failed") if half.now.status_of(case) != "failed"
@@ -82,7 +85,7 @@ class _CrossChecker:
         """Beside a test that proves the change, a new one that asserts nothing hides nothing. Gives the notes."""
         if not (proving and self._found(FindingKind.TEST_CANNOT_FAIL)):
             return []
-        signs = weak_tests(FileEdits(self.sides.change, self.sides.check_runner.settings))
+        signs = self._weak_tests
         old = {each.name for path in self.sides.holders for each in self.sides.old.source(path).declarations()}
         idle = [sign for sign in signs if sign.problem is NO_ASSERTION and sign.name not in old]
         flawed = {(sign.path, sign.line) for sign in signs}
@@ -90,9 +93,22 @@ class _CrossChecker:
         places = (place for case in cases if (place := self.sides.new.find(case)))
         if not any(self._shows_no_error(place, idle) or not _holds(place, flawed) for place in places):
             return []
-        # A file that has a worse flaw too has another finding, with another id.
-        raised = {finding.id for finding in self._found(FindingKind.TEST_CANNOT_FAIL)}
-        excused = [finding for finding in findings_of(idle) if finding.id in raised]
+        return self._as_notes(idle)
+
+    def _excuse_idle_skips(self) -> list[str]:
+        if not self._found(FindingKind.TEST_SKIPPED):
+            return []
+        reported = [case for _, now in self._ran for case in now.cases]
+        return self._as_notes(idle_skips(self.sides, self._weak_tests, reported))
+
+    @cached_property
+    def _weak_tests(self) -> list[Sign]:
+        return weak_tests(FileEdits(self.sides.change, self.sides.check_runner.settings))
+
+    def _as_notes(self, signs: list[Sign]) -> list[str]:
+        """Withdraw their findings. A file that has a worse flaw too has another finding, with another id."""
+        raised = {finding.id for finding in self.examination.findings()}
+        excused = [finding for finding in findings_of(signs) if finding.id in raised]
         self.examination.supersede(excused)
         return [f"{finding.place}: {finding.message}" for finding in excused]
 

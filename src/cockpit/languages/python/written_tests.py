@@ -133,7 +133,7 @@ class ModuleTests:
             if is_table and any(truth_of(rows) is False for rows in getattr(decorator, "args", [])[1:2]):
                 test.skips.append(Skip(decorator.lineno, "parametrize"))
         _Body(self, test, node.body, parameter_names(node), 0).read(node.body, None)
-        test.can_fail |= any(map(_CHECKING_NAME.search, decorator_names(node)))
+        test.can_fail |= any(map(_CHECKING_NAME.search, decorator_names(node))) or _is_benchmark(node)
         if any(isinstance(part, ast.Call | ast.Import | ast.ImportFrom) for part in walk_all(node.body)):
             remarks = self.source.comments(*self.source.extent_of(node))
             test.excuse_if_it_only_runs(f"{ast.get_docstring(node) or ''} {remarks}")
@@ -162,7 +162,8 @@ class ModuleTests:
                     name = dotted_name(node if isinstance(node, ast.Call) else node.exc)
                     name = self.imports.get(name, name)
                     if _SKIP_CALL.fullmatch(name) and "." in name:
-                        yield Skip(node.lineno, name, is_conditional or name.endswith("importorskip"))
+                        kind = "xfail" if name.endswith("xfail") else "skip"  # the same for pytest and unittest
+                        yield Skip(node.lineno, kind, is_conditional or name.endswith("importorskip"))
 
 
 class _Body:
@@ -240,6 +241,12 @@ class _Body:
         false, tautology = truth_of(claim) is False, is_tautology(claim)
         constant = is_constant(claim, self.values, sameness=not self.test.is_about_sameness)
         self.test.add_assertion(line, defeat, false=false, tautology=tautology, constant=constant)
+
+
+def _is_benchmark(test: Def) -> bool:
+    """It uses the fixture of pytest-benchmark or CodSpeed, and is there to be timed."""
+    names = (node.id for node in walk_all(test.body) if isinstance(node, ast.Name))
+    return "benchmark" in parameter_names(test) and "benchmark" in names
 
 
 def _drops_assertions(handler: ast.ExceptHandler) -> bool:
