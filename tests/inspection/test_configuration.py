@@ -55,6 +55,24 @@ def test_a_first_configuration_loosens_only_a_tool_that_was_run(kinds):
     assert kinds({}, added, {"checks": [{"name": "lint", "run": "ruff check"}]}) == ["check-loosened"]
 
 
+@pytest.mark.parametrize(
+    ("path", "pin"),
+    [
+        ("requirements-dev.txt", "ruff==%s\n"),
+        ("uv.lock", '[[package]]\nname = "ruff"\nversion = "%s"\n'),
+        (".pre-commit-config.yaml", "repos:\n- repo: https://example.org/ruff-pre-commit\n  rev: v%s\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("version", "ignored", "found"),
+    [("0.10.1", "'PLR0917'", []), ("0.10.1", "'F'", ["check-loosened"]), ("0.9.9", "'PLR0917'", ["check-loosened"])],
+    ids=["a rule", "a family", "only a patch"],
+)
+def test_a_linter_that_is_upgraded_may_ignore_more_rules(kinds, path, pin, version, ignored, found):
+    before = {path: pin % "0.9.2", "pyproject.toml": RUFF.format("'F', 'PL'", "")}
+    assert kinds(before, {path: pin % version, "pyproject.toml": RUFF.format("'F', 'PL'", ignored)}) == found
+
+
 def test_swapping_one_linter_for_another_loosens_nothing(kinds):
     before, dropped = {".flake8": "[flake8]\nextend-select = B\n"}, {".flake8": ""}
     swapped = dropped | {"ruff.toml": "select = ['B']\n"}

@@ -18,7 +18,8 @@ from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.coverage_exclusions import CoverageExclusions
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import DESELECTED, LOOSENED, NAMED_SUPPRESSION, Sign
+from cockpit.evidence.inspection.linter_versions import is_upgraded
+from cockpit.evidence.inspection.problems import DESELECTED, FOR_A_NEW_VERSION, LOOSENED, NAMED_SUPPRESSION, Sign
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import all_languages, all_paths, any_of, is_understood
 from cockpit.languages.common.source_file import SourceFile, squeeze
@@ -45,6 +46,7 @@ _ASKED_BY_DEFAULT = [family for tools in _TOOLS for family in tools.default_rule
 _HOUSEKEEPING = re.compile(r"(?i)cache|upload|download|comment|notif|clean ?up")
 _CHECKS = re.compile(f"(?i:test|lint|check|verif|fuzz|make )|{_TOOL.pattern}")
 _ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")
+_NAMED_RULE = re.compile(rf"{_ONE_RULE.pattern}|[a-z]+(?:-[a-z]+)+")
 _LIMIT_FLAGS = [
     (tool, re.compile(rf"--({flags})[= ](\d{{1,9}})")) for tools in _TOOLS for tool, flags in tools.limit_flags.items()
 ]
@@ -160,7 +162,14 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
             problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
+            if problem is LOOSENED and _only_adds_rules(key, old, new) and is_upgraded(edits, tool):
+                problem = FOR_A_NEW_VERSION
             yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
+
+
+def _only_adds_rules(key: str, old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:
+    """A list of exceptions gained single rules: no file, and no family of rules."""
+    return key in ("ignore", "disable") and all(map(_NAMED_RULE.fullmatch, _all_items(new) - _all_items(old)))
 
 
 def _are_new_rules(rules: set[str], was_asked: set[str], asked: set[str]) -> bool:

@@ -203,6 +203,9 @@ NAMED_SUPPRESSION = replace(SUPPRESSION, message=translatable("Rules are newly s
 FOR_A_NEW_TOOL = replace(
     SUPPRESSION, message=translatable("A tool that the change brings in starts with exceptions: {name}"), is_note=True
 )
+FOR_A_NEW_VERSION = replace(
+    SUPPRESSION, message=translatable("A linter that the change upgrades gets new exceptions: {name}"), is_note=True
+)
 LOOSENED = replace(
     SUPPRESSION, kind=FindingKind.CHECK_LOOSENED, message=translatable("A check's configuration was loosened: {name}")
 )
