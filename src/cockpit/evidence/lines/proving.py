@@ -37,7 +37,7 @@ class Tried:
 class Proving:
     def __init__(self, workers: Workers, reach: Reach, written: Collection[Test] = ()) -> None:
         """`written` are the tests that came with the change, which are the likeliest to notice."""
-        self.workers, self.plan, self.reach, self._written = workers, workers.plan, reach, written
+        self.workers, self.plan, self.reach, self.written = workers, workers.plan, reach, written
         self.killing = Killing(reach)
         self.tried: dict[Target, Tried] = {}
         self._seen: dict[Target, Seen | None] = {}
@@ -59,7 +59,7 @@ class Proving:
                 del self.tried[target]
             self._try(doubted)
             self._meet_all_tests()
-            self._find_costly_effects()
+        self._find_effects()
 
     def line(self, target: Target) -> JudgedLine:
         reach, tried = self.reach, self.tried.get(target)
@@ -91,7 +91,7 @@ class Proving:
         reach = self.reach
         tests = [test for test in reach.tests.get(target, ()) if test != NO_TEST] or list(reach.lines_of)
         most = max(_NEAREST_TESTS, int(_NEAREST_SECONDS * reach.total / max(reach.seconds, 0.01)))
-        return tuple(sorted(tests, key=lambda test: (test not in self._written, -reach.lines_of[test]))[:most]) or None
+        return tuple(sorted(tests, key=lambda test: (test not in self.written, -reach.lines_of[test]))[:most]) or None
 
     def _try(self, targets: Sequence[Target]) -> None:
         def on_progress(done: int) -> None:
@@ -124,23 +124,24 @@ class Proving:
             trapped = self.killing.fate(copy, target, None, None)
             tried.is_unrun = trapped.outcome == "survived"
         self.tried[target] = tried
-        if not target.mutator.compiles:
-            self._find_effect(copy, target)
 
-    def _find_effect(self, copy: TrialCopy, target: Target) -> None:
-        tried = self.tried[target]
-        # That a reversed condition survives says enough.
-        is_due = tried.fate.outcome == "survived" and tried.mutant and tried.mutant.rank is not Rank.CONDITION
-        if self.plan.is_marked and tried.mutant and is_due:
-            seconds = 3 * self.reach.seconds + 5
-            self._seen[target] = effect_of(copy, target, tried.mutant, self.nearest(target), seconds)
-
-    def _find_costly_effects(self) -> None:
-        """Each takes builds, so they get the time that is left. Where few lines are proven, all are named anyway."""
+    def _find_effects(self) -> None:
+        """They get half of the time that is left. Where few lines are proven, all are named, so no build is spent."""
         outcomes = [tried.fate.outcome for tried in self.tried.values()]
-        due = [each for each, tried in self.tried.items() if each.mutator.compiles and tried.fate.outcome == "survived"]
-        if outcomes.count("killed") >= outcomes.count("survived"):
-            self.workers.each(due, self._find_effect, seconds_each=2 * self.seconds_each)
+        may_build = outcomes.count("killed") >= outcomes.count("survived")
+        # That a reversed condition survives says enough.
+        due = {
+            target: tried.mutant
+            for target, tried in self.tried.items()
+            if tried.fate.outcome == "survived" and tried.mutant and tried.mutant.rank is not Rank.CONDITION
+            if self.plan.is_marked and (may_build or not target.mutator.compiles)
+        }
+
+        def find(copy: TrialCopy, target: Target) -> Seen | None:
+            return effect_of(copy, target, due[target], self.nearest(target), 3 * self.reach.seconds + 5)
+
+        half = self.workers.seconds_left / 2
+        self._seen = self.workers.each(list(due), find, seconds_each=2 * self.seconds_each, reserve=lambda: half)
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""
