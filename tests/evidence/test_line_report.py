@@ -45,6 +45,11 @@ def test_only_a_whole_proof_gets_a_tick_and_the_tests_claim_no_more_than_they_sh
     assert marks_line(summary_marks(judged)) == f"✓ 2 tests fail without it  {marks}"
 
 
+def test_an_unchecked_decision_is_named_before_an_unchecked_value():
+    values = [each.model_copy(update={"effect": "other result"}) for each in MANY[:3]]
+    assert quoted_lines([*values, MANY[3]], 1).startswith("a.py:4 ")
+
+
 def test_the_named_lines_are_spread_over_places_and_neighbours_that_never_ran_are_one():
     far = [line(90, "unrun"), line(91, "unrun"), line(92, "proven"), line(93, "unrun"), line(7, "unrun", "b.py")]
     assert quoted_lines([*MANY[:6], *far], 3).split("\n") == [

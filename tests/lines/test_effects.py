@@ -50,6 +50,9 @@ def each_due(days):
     yield days + 2  <<run other result
 async def later(days):
     return days + 2  <<run other result
+def heading(title):
+    indent = 2  <<run other spacing
+    return f"{'':{indent}}{title}"
 """
 PYTHON_TESTS = """\
 import pytest
@@ -64,6 +67,7 @@ def test_remember(): assert remember('a') == 1
 def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 def test_each(): assert len(list(each_due(1))) == 1
+def test_heading(): assert heading("Loans").strip() == "Loans"
 def test_later(): assert __import__("asyncio").run(later(1))
 """
 NODE = """\
@@ -98,6 +102,10 @@ export async function later(amount) {
 export async function fetched(days) {
   return (await days) + 2;  <<run other result
 }
+export function heading(title) {
+  const indent = 2;  <<run other spacing
+  return `${' '.repeat(indent)}${title}`;
+}
 export function logged(amount) {
   console.debug(amount);
   const doubled = amount * 2;  <<run same results
@@ -107,13 +115,14 @@ export function logged(amount) {
 NODE_TESTS = """\
 import assert from 'node:assert';
 import test from 'node:test';
-import { quote, sign, lend, Shelf, later, fetched, logged } from './loans.mjs';
+import { quote, sign, lend, Shelf, later, fetched, logged, heading } from './loans.mjs';
 test('quote', () => assert.deepEqual([quote(2).due, quote(12).due], [6, 30]));
 test('sign', () => assert.equal(sign(4), 'some'));
 test('lend', () => assert.equal(lend('a', () => {}), 'a'));
 test('shelf', () => assert.equal(new Shelf().put('a'), 1));
 test('later', async () => assert.equal(await later(4), 'some'));
 test('fetched', async () => assert.ok(await fetched(4)));
+test('heading', () => assert.equal(heading('Loans').trim(), 'Loans'));
 test('logged', () => assert.equal(logged(4), 'some'));
 """
 GO = """\
@@ -149,6 +158,11 @@ func (s *Shelf) Put(name string, _ ...int) (count int) {
 	return s.books[name]
 }
 
+func Heading(title string) string {
+	indent := 2  <<run other spacing
+	return "    "[:indent] + title
+}
+
 func Mark(name string) {
 	os.Setenv("LAST_LOAN", name)  <<run None
 }
@@ -156,12 +170,18 @@ func Mark(name string) {
 GO_TESTS = """\
 package loans
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestLoans(t *testing.T) {
 	short, _ := Quote(2)
 	long, _ := Quote(12)
 	Mark("a")
+	if strings.TrimSpace(Heading("Loans")) != "Loans" {
+		t.Fail()
+	}
 	if short != 6 || long != 30 || Sign(4) != "some" || Sign(0) != "" || new(Shelf).Put("a") != 1 {
 		t.Fail()
 	}

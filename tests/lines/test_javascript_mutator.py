@@ -31,7 +31,7 @@ def node(*words):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("if (a >= b && c) go()", "`>=` could be `>`"),
+        ("if (a >= 10 && c) go()", "`>=` could be `>`"),
         ("if (a > top) a = top", "`>` could be `<=`"),
         ("for (let i = 0; i < n; i++) go()", "`<` could be `>=`"),
         ("if (i + 2 < text.length) go()", "`<` could be `>=`"),

@@ -36,7 +36,8 @@ def test_a_jump_to_where_the_code_goes_anyway_is_not_dropped(body, has_mutant):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("if a >= b and c: go()", "`>=` could be `>`"),
+        ("if a >= 10 and c: go()", "`>=` could be `>`"),
+        ("if a >= b and c: go()", "`and` could be `or`"),
         ("if a > top: a = top", "`>` could be `<=`"),
         ("if a and b: go()", "`and` could be `or`"),
         ("while ready(): go()", "the condition `ready()` could be reversed"),

@@ -103,7 +103,8 @@ def most_telling(every: Sequence[Passage], most: int, *, with_minor: bool = Fals
 
     def repetition(index: int) -> tuple[int, ...]:
         first = every[index].first
-        return first.minor, alike[said[index]], near[index], in_file[first.file], -len(every[index].lines)
+        is_a_value = first.effect == "other result"  # more often idle than a decision that no test checks
+        return first.minor, alike[said[index]], is_a_value, near[index], in_file[first.file], -len(every[index].lines)
 
     for _ in range(most):
         chosen.append(best := min(left, key=repetition))

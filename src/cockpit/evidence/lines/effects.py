@@ -11,8 +11,8 @@ from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.languages.common.mutants import Mutant
 
 # How the notes of the languages' runtimes begin.
-_RESULT, _STATE, _DECISION, _ELSEWHERE = ">", "=", "?", "!"
-_DIFFERENCES: dict[str, Effect] = {_RESULT: "other result", _STATE: "other state"}
+_RESULT, _SPACED_RESULT, _STATE, _DECISION, _ELSEWHERE = ">", "~", "=", "?", "!"
+_DIFFERENCES: dict[str, Effect] = {_RESULT: "other result", _SPACED_RESULT: "other spacing", _STATE: "other state"}
 
 
 class Seen(NamedTuple):
@@ -28,8 +28,9 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     probed = replace(mutant, edge=None, probes=probes)
     text = target.mutator.source.text[mutant.edit.start : mutant.edit.end]
     unchanged = replace(probed, edit=mutant.edit._replace(text=text))
-    wrong, right = (copy.run({target: each}, tests, seconds) for each in (probed, unchanged))
-    if not all(trial.ending == "exited" and _notes(trial, _STATE) for trial in (wrong, right)):
+    if not _was_probed(wrong := copy.run({target: probed}, tests, seconds)):
+        return None
+    if not _was_probed(right := copy.run({target: unchanged}, tests, seconds)):
         return None
     if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
         return Seen("no such input")
@@ -41,6 +42,10 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
                 return Seen(effect, steady[0])
         return None
     return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")
+
+
+def _was_probed(trial: Trial) -> bool:
+    return trial.ending == "exited" and bool(_notes(trial, _STATE))
 
 
 def _notes(trial: Trial, kind: str) -> Counter[tuple[Test, str]]:

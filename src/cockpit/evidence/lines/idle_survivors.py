@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.targets import Target
-from cockpit.languages.common.mutants import Mutant, Weight
+from cockpit.languages.common.mutants import Mutant, Rank, Weight
 
 
 def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
@@ -29,8 +29,10 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
 
 
 def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
-    if mutant.is_doubtful or line.effect == "same results":
+    if mutant.is_doubtful or line.effect in ("same results", "other spacing", "other state"):
         return False
+    if mutant.rank is Rank.LOGIC and line.effect == "no such input":  # a part of the condition never decides
+        return True
     is_all_that_is_known = not target.mutator.has_probes and mutant.weight is Weight.COARSE
     return line.effect == "other result" or mutant.weight is Weight.CLEAR or is_all_that_is_known
 

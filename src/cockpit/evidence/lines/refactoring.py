@@ -25,8 +25,8 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
-    r"|speed(?:s|ing)? up|optimi[sz]|faster|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy|docstring"
-    r"|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc)"
+    r"|speed(?:s|ing)? up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
+    r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc)"
     r"|\b(?:(?:require|drop)\w* (?:support for )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
     r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"

@@ -72,8 +72,10 @@ class Mutant:
         return NUMBER in self.edit.text
 
     @property
-    def order(self) -> tuple[bool, Rank]:
-        return self.is_doubtful, self.rank
+    def order(self) -> tuple[bool, Rank, bool]:
+        """A boundary between two variables says less than an `and` does."""
+        is_open_boundary = self.rank is Rank.BOUNDARY and not self.moves_a_limit
+        return self.is_doubtful, Rank.LOGIC if is_open_boundary else self.rank, is_open_boundary
 
     @property
     def weight(self) -> Weight:

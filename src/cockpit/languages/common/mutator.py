@@ -25,6 +25,7 @@ BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
 _STATED_LIMIT = re.compile(r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}")
+_TUNES = re.compile(r"(?i)cache|memo(?!ry)|buf|chunk|batch|pool")
 _DESTROYS = re.compile(
     r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
@@ -232,7 +233,8 @@ class Mutator(ABC):
         opposite = self.swapped(Rank.CONDITION, left, right, _OPPOSITES[old])
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
             boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
-            boundary = replace(boundary, moves_a_limit=any(map(_STATED_LIMIT.fullmatch, (left.text, right.text))))
+            is_limit = any(map(_STATED_LIMIT.fullmatch, (left.text, right.text)))
+            boundary = replace(boundary, moves_a_limit=is_limit and not _TUNES.search(f"{left.text} {right.text}"))
             watched = self._watched(left, right, BOUNDARIES[old])
             yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
         yield opposite

@@ -6,9 +6,12 @@ const MOST_NOTES = 5000;
 const TEST_FILE = /[/._-](?:tests?|specs?|__tests__)[/._-]/;
 const SHOWN = { depth: 5, customInspect: false, showProxy: true, maxArrayLength: 200, breakLength: Infinity };
 
-function digest(value) {
-  // A mutant moves the columns of a stack.
-  const text = inspect(value, SHOWN).replace(/\n\s+(?:at |\.\.\. \d+ lines).*/g, '');
+// A mutant moves the columns of a stack.
+function inWords(value) {
+  return inspect(value, SHOWN).replace(/\n\s+(?:at |\.\.\. \d+ lines).*/g, '');
+}
+
+function digest(text) {
   return require('crypto').createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
@@ -35,8 +38,11 @@ module.exports = (note, scope) => {
       receiver = self();
     } catch (error) {} // a constructor has none before `super()`
     const state = [receiver, ...values].filter((each) => typeof each === 'object' && each !== scope);
-    note(`=${digest([result, state])}`);
-    if (isForTest) note(`>${digest(result)}`);
+    note(`=${digest(inWords([result, state]))}`);
+    if (!isForTest) return;
+    const given = inWords(result);
+    note(`>${digest(given.replace(/\s|\\[nrt]/g, ''))}`);
+    note(`~${digest(given)}`);
   }
 
   // It stands around the body of each function.

@@ -178,7 +178,7 @@ class PythonMutator(Mutator):
     def usual_form(self, node: Node) -> str | None:
         if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
             return found[1].lower()
-        if node.type == "class_definition" and node["superclasses"].text in ("", "()", "(object)"):
+        if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
             return f"class {node['name'].text}"
         if node.type == "call" and node["function"].text == "super":
             own = node.enclosing("class_definition")["name"].text
@@ -319,6 +319,10 @@ def _is_idle_jump(jump: Node) -> bool:
 def _only_imports(statement: Node) -> bool:
     """It picks among imports."""
     return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*_SIMPLE, "assert_statement", *_DEFINITIONS)
+
+
+def _is_a_real_base(base: Node) -> bool:
+    return not re.match(r"object$|(?:\w+\.)?Generic\[", base.text)
 
 
 def _is_cast(node: Node) -> bool:

@@ -14,10 +14,11 @@ from typing import Any, Callable  # noqa: UP035
 
 note: Callable[[bytes], None] = globals()["NOTE"]
 
-_MOST_NOTES = 5000
+_MOST_CALLS, _MOST_DECISIONS = 500, 5000
 _MOST_OBJECTS = 1000
 _IS_TEST = re.compile(r"(?:.*\.)?(?:tests?|conftest|test_\w*|\w*_tests?|mock)").fullmatch
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_SPACE = re.compile(r"\s|\\[nrt]")
 _RESUMES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _REACH_OUT = {posix.__name__, "_io", "io", "_socket", "socket", "_ssl", "sqlite3", "_posixsubprocess", "_thread"}
 _NAMED = (type, types.ModuleType, types.CodeType)
@@ -27,7 +28,7 @@ _counts: collections.Counter[int] = collections.Counter()
 def probe(number: int) -> None:
     """Follow the call that the test made, from the line that calls this to its end."""
     line = outermost = sys._getframe(1)
-    if getattr(sys.getprofile(), "__self__", None).__class__ is _Call or not _has_room(number):
+    if getattr(sys.getprofile(), "__self__", None).__class__ is _Call or not _has_room(number, _MOST_CALLS):
         return
     package, frame = _module(line).partition(".")[0], line.f_back
     while frame and not _IS_TEST(_module(frame)):
@@ -44,8 +45,8 @@ def probe(number: int) -> None:
 def decided(number: int, keeps_value: bool, value: object) -> object:
     """Elsewhere than in a condition, it may be an array or a query, which has no truth."""
     value = value if keeps_value else bool(value)
-    if _has_room(-number):
-        note(b"?%d %x" % (_counts[-number], _digest([value])))
+    if _has_room(-number, _MOST_DECISIONS):
+        note(b"?%d %x" % (_counts[-number], _digest(_in_words([value]))))
     return value
 
 
@@ -58,7 +59,7 @@ class _Call:
         self._error: object = None
         self._has_reached_out = False
         self._others = sys.gettrace(), sys.getprofile()
-        frame.f_trace = self._on_own_event
+        frame.f_trace, frame.f_trace_lines = self._on_own_event, False
         sys.settrace(lambda *_: None)
         sys.setprofile(self._on_call)
 
@@ -78,7 +79,9 @@ class _Call:
             sys.setprofile(self._others[1])
             kept = repr([_outline(each) for name, each in [*self._module.items()] if not name.startswith("__")])
             result = self._error if value is None else value
-            note(b">%x\n=%x" % (_digest([result]), _digest([kept, result, *self._state])))
+            given = _in_words([result])
+            digests = _digest(_SPACE.sub("", given)), _digest(given), _digest(_in_words([kept, result, *self._state]))
+            note(b">%x\n~%x\n=%x" % digests)
             if self._has_reached_out:
                 note(b"!")
             frame.f_trace = None
@@ -86,9 +89,11 @@ class _Call:
         return self._on_own_event
 
 
-def _has_room(number: int) -> bool:
+def _has_room(number: int, most: int) -> bool:
     _counts[number] += 1
-    return _counts[number] <= _MOST_NOTES
+    if _counts[number] == most + 1:  # what is not noted may differ
+        note(b"!")
+    return _counts[number] <= most
 
 
 def _module(frame: types.FrameType) -> str:
@@ -102,19 +107,23 @@ def _outline(value: Any) -> object:
     return value if type(value) in (bool, int, float, str) else value is None
 
 
-def _digest(roots: list[object]) -> int:
-    """Of what can be reached from them, the nearest first. It calls none of the project's code."""
-    waiting, seen, digest = collections.deque(roots), {}, 0
+def _digest(text: str) -> int:
+    return zlib.crc32(text.encode("ascii", "backslashreplace"))
+
+
+def _in_words(roots: list[object]) -> str:
+    """What can be reached from them, the nearest first. It calls none of the project's code."""
+    waiting, seen, said = collections.deque(roots), {}, []
     for _ in range(_MOST_OBJECTS):
         if not waiting:
             break
         value = waiting.popleft()
         words, parts = _described(value)
-        digest = zlib.crc32(words.encode("ascii", "backslashreplace"), digest)
+        said.append(words)
         if id(value) not in seen:
             seen[id(value)] = value
             waiting.extend(parts[:_MOST_OBJECTS])
-    return digest
+    return "".join(said)
 
 
 def _described(value: Any) -> tuple[str, list[Any]]:
