@@ -132,7 +132,7 @@ class _CrossChecker:
         self.examination.supersede(s for s in skips if any(p.path == s.file and s.line in p.lines for p in spans))
         self.examination.supersede(each for each in self._found(FindingKind.TESTS_DESELECTED) if each.file in shown)
         marked = {skip.file for skip in skips}
-        lost = lost_tests(self.sides, before, now, {case.id for case in half.broken})
+        lost = lost_tests(self.sides, before, now, {case.id for case in (*half.broken, *half.followed)})
         self.findings += half.findings
         self.findings += [each for each in lost if not (each.kind is FindingKind.TEST_SKIPPED and each.file in marked)]
         if before.output.strip() and not now.output.strip() and now.report == "not promised" and before.passed:

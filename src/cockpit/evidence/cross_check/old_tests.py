@@ -46,6 +46,8 @@ class OldTests:
     notes: list[str] = field(default_factory=list)
     broken: list[ReportedTest] = field(default_factory=list)
     """Tests that do not pass in their old form, and do not fail in their new."""
+    followed: set[ReportedTest] = field(default_factory=set)
+    """Tests that pass with another name in place of a private one that moved."""
     total: int | None = None
     copy_works: bool = False
     """The tests were seen to pass in a copy."""
@@ -158,6 +160,8 @@ class OldTests:
         passed = self.before.having("passed")
         # What still fails in its new form is not hidden, and has a finding of its own.
         failing = not_passing([case for case in passed if self.now.status_of(case) != "failed"], outcome)
+        self.followed = self._with_a_twin(failing)
+        failing = [case for case in failing if case not in self.followed]
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
         if failing and not (outcome.having("passed") and all(map(self._was_edited, failing))):
             failing = self._confirmed(failing, self._control(), not_passing)
@@ -165,6 +169,13 @@ class OldTests:
         self.total = len(passed)
         self.broken += failing
         self.findings += self._edits.doubts(failing, outcome, _broken_message)
+
+    def _with_a_twin(self, failing: list[ReportedTest]) -> set[ReportedTest]:
+        sides = self.sides
+        places = {case: place for case in failing if (place := sides.old.find(case))}
+        passing = map(sides.new.find, filter(sides.may_be_in_change, self.now.having("passed")))
+        followed = sides.private_imports.with_a_twin(places.values(), filter(None, passing)) if places else set()
+        return {case for case, place in places.items() if place in followed}
 
     def _by_red_tests(self, outcome: Outcome) -> None:
         """A test that failed, and fails no more, must pass as it was written."""

@@ -12,6 +12,7 @@ from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.test_locations import Locator, TestLocation
+from cockpit.evidence.cross_check.private_imports import PrivateImports
 from cockpit.evidence.cross_check.renames import Renames
 from cockpit.evidence.cross_check.reported_files import reported_kinds
 from cockpit.evidence.cross_check.version_bumps import bumped_versions, with_bumps
@@ -79,12 +80,17 @@ class Sides:
     def old_tests_tree(self) -> str:
         texts = {path: self._with_old_runner(path) for path in self.tests}
         held_back = [path for path, text in texts.items() if text is None]
-        texts |= self.old_examples
+        texts |= self.old_examples | self.private_imports.old_tests()
         for path, (old, _) in self._split.items():
             if self._versions(path)[1]:
                 product, _ = read_source(path, texts.get(path) or self._texts(path)[1]).split_tests()
                 texts[path] = f"{product}\n{old[1]}\n"
         return self._with_old([*held_back, *self._unused_top_modules()], texts)
+
+    @cached_property
+    def private_imports(self) -> PrivateImports:
+        source = {path: self._texts(path) for path in self.source if is_understood(path)}
+        return PrivateImports(source, {path: self._texts(path) for path in self.tests if is_understood(path)})
 
     @cached_property
     def proof_tree(self) -> str:

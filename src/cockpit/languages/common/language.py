@@ -2,12 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from cockpit.languages.common.idioms import ToolIdioms
+from cockpit.languages.common.mutants import Edit
 from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.languages.common.source_file import SourceFile
 from cockpit.project.settings import Check
+
+
+class ImportedName(NamedTuple):
+    module: str
+    """As a path."""
+    name: str
+    local: str
+    removal: Edit
+    """Takes it out of its import."""
 
 
 class Language:
@@ -92,6 +103,10 @@ class Language:
     def with_old_examples(self, old: str, new: str) -> str | None:
         """A product file's new code, with the examples in its comments as they were, if a runner can run those."""
         return None
+
+    def imported_names(self, text: str) -> list[ImportedName]:
+        """In a language whose private names start with `_`, and can be imported all the same."""
+        return []
 
     def runner_module_of(self, path: str) -> str | None:
         """The module of a test runner that would be loaded from this file. It may also be the project's own name."""

@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 
 from cockpit.base.path_patterns import matches
 from cockpit.languages.common.idioms import ToolIdioms
-from cockpit.languages.common.language import Language
+from cockpit.languages.common.language import ImportedName, Language
+from cockpit.languages.common.mutants import Edit
 from cockpit.languages.common.package_folders import PackageFolder
 from cockpit.languages.python.checks import checks_of
 from cockpit.languages.python.mutator import PythonMutator
@@ -131,6 +132,16 @@ class Python(Language):
             if (span := before.get(owner)) and ">>>" in (docstring := old[span.start : span.end]):
                 new = new[:start] + docstring + new[end:]
         return new
+
+    def imported_names(self, text: str) -> list[ImportedName]:
+        found = []
+        for statement in PythonFile("", text).root.find("import_from_statement"):
+            module = statement["module_name"].text.lstrip(".").replace(".", "/")
+            for each in (each for each in statement.children if each.field == "name"):
+                # Every module has a `__name__`, so the import stays whole.
+                removal = Edit(each.start, each.end, "__name__ as __not_imported__")
+                found.append(ImportedName(module, (each["name"] or each).text, (each["alias"] or each).text, removal))
+        return found
 
     def runner_module_of(self, path: str) -> str | None:
         return found[1] if (found := _RUNNER_MODULE.match(path)) else None

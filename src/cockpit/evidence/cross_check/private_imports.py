@@ -1,0 +1,72 @@
+"""Private names that old tests import from a module which no longer has them.
+
+No user could import those, so their move breaks nothing. Without such an import the other tests of the file still run,
+and a test that used the name lives on in one that says the same with another.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from textwrap import dedent
+
+from cockpit.evidence.checks.test_locations import TestLocation
+from cockpit.languages import language_of, read_source
+from cockpit.languages.common.language import ImportedName
+from cockpit.languages.common.mutants import edited
+from cockpit.languages.common.source_file import squeeze, words_in
+
+_REFERENCE = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)*")
+
+
+class PrivateImports:
+    def __init__(self, source: Mapping[str, tuple[str, str]], tests: Mapping[str, tuple[str, str]]) -> None:
+        """Each holds changed files, with their old text and their new."""
+        self._tests = tests
+        self._modules: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+        """The words of each changed module, before and after, by every way in which its path can end."""
+        for path, texts in source.items() if tests else ():
+            parts = language_of(path).module_of(path).parts
+            for start in range(len(parts)):
+                for words, text in zip(self._modules["/".join(parts[start:])], texts, strict=True):
+                    words |= words_in(text)
+        lost = {name for old, new in self._modules.values() for name in old - new if name.startswith("_")}
+        likely = (path for path, (old, _) in tests.items() if lost and not lost.isdisjoint(words_in(old)))
+        self._gone = {path: found for path in likely if (found := list(filter(self._is_gone, self._imports(path, 0))))}
+
+    def old_tests(self) -> dict[str, str]:
+        """The files that had such imports, without them."""
+        return {
+            path: edited(self._tests[path][0], (each.removal for each in gone)) for path, gone in self._gone.items()
+        }
+
+    def with_a_twin(self, old: Iterable[TestLocation], new: Iterable[TestLocation]) -> set[TestLocation]:
+        """Those of `old` that one of `new` repeats word for word, with a newly imported name for the private one."""
+        if not self._gone:
+            return set()
+        came = {path: self._new_names(path) for path in self._tests}
+        twins = {_with_names_blanked(test, came[test.path]) for test in new if came.get(test.path)}
+        gone = {path: {each.local for each in names} for path, names in self._gone.items()}
+        users = (test for test in old if words_in(test.text) & gone.get(test.path, set()))
+        return {test for test in users if _with_names_blanked(test, gone[test.path]) in twins}
+
+    def _imports(self, path: str, side: int) -> list[ImportedName]:
+        """From the changed modules."""
+        imported = language_of(path).imported_names(self._tests[path][side])
+        return [each for each in imported if each.module in self._modules]
+
+    def _is_gone(self, imported: ImportedName) -> bool:
+        old, new = self._modules[imported.module]
+        return imported.name.startswith("_") and imported.name in old and imported.name not in new
+
+    def _new_names(self, path: str) -> set[str]:
+        had = {(each.module, each.name) for each in self._imports(path, 0)}
+        return {each.local for each in self._imports(path, 1) if (each.module, each.name) not in had}
+
+
+def _with_names_blanked(test: TestLocation, names: set[str]) -> tuple[str, ...]:
+    """A name goes with its attributes, since a method may have become a function."""
+    text = _REFERENCE.sub(lambda it: "_" if it[1] in names or it[1] == test.name else it[0], dedent(test.text))
+    source = read_source(test.path, text)
+    return squeeze(source.without_comments), *(
+        text[start:end] for start, end, is_comment in source.spans if not is_comment
+    )
