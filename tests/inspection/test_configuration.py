@@ -44,6 +44,13 @@ def test_loosening_is_a_doubt_and_tightening_is_not(kinds, path, strict, lax):
     assert kinds({path: lax}, {path: strict}) == []
 
 
+def test_a_rule_that_is_off_may_follow_its_plug_in_to_another_name(kinds):
+    rules = '{"rules": {"%s": "off"}}'
+    before = {".eslintrc.json": rules % "import/no-cycle"}
+    assert kinds(before, {".eslintrc.json": rules % "import-x/no-cycle"}) == []
+    assert kinds(before, {".eslintrc.json": rules % "import-x/no-unresolved"}) == ["check-loosened"]
+
+
 def test_configuration_may_move_to_another_file(kinds):
     old = RUFF.format("'F'", "")
     assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []

@@ -133,6 +133,20 @@ def test_code_beside_a_src_folder_is_no_part_of_the_product(repo, product, subje
     assert verify(repo, {}, "HEAD^").verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("mention", "verdict"),
+    [
+        ("# From tools/rates.py", "accepted"),
+        ('"""From tools/rates.py"""', "accepted"),
+        ("run('tools/rates.py')", "held"),
+    ],
+)
+def test_a_script_that_only_a_comment_names_is_no_part_of_the_product(repo, mention, verdict):
+    begin(repo, {"library/load.py": f"{mention}\n", "tools/rates.py": "go(1)\n"}, limits={"proof_seconds": 0})
+    repo.commit({"tools/rates.py": "go(2)\n"}, "Use the new list")
+    assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
 def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
     begin(repo)
     test = "from fines import fine\n\n\ndef test_unknown():\n    fine(None)\n"
@@ -281,6 +295,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("[pre-commit.ci] auto fixes from hooks", "Require Go 1.23 (fixes #187)")), False),
         (Terms(subjects=("Fix pylint errors", "Drop an unused argument", "Run go fix ./...")), False),
         (Terms(subjects=("feat: add example", "Fix quadratic time of joins")), False),
+        (Terms(subjects=("fix: types",)), False),
+        (Terms(subjects=("Fix types of coupons that expire",)), True),
         (Terms(subjects=("feat: add test mode",)), True),
         (Terms(subjects=("fix: redundant slash in links",)), True),
         (Terms(subjects=("Fixes #187",)), True),

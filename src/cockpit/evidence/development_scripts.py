@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind, FileKinds
-from cockpit.evidence.tree_text import files_with_words
+from cockpit.evidence.tree_text import files_with_words, text_of
 from cockpit.git.gateway import Git
-from cockpit.languages import is_understood, language_of
+from cockpit.languages import is_understood, language_of, read_source
+from cockpit.languages.common.source_file import SourceFile, Span, blank, whole_word
 
 TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
 _EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
@@ -28,6 +29,7 @@ class DevelopmentFiles:
     def __init__(self, git: Git, tree: str, kinds: FileKinds) -> None:
         self._git, self._tree, self._kinds = git, tree, kinds
         self._named: dict[str, set[str]] = {}
+        self._code: dict[str, str] = {}
 
     def is_script(self, path: str) -> bool:
         """It stands where such scripts do, and no other code names it."""
@@ -63,9 +65,23 @@ class DevelopmentFiles:
             if len(self._named) >= _MOST_ASKED:
                 return True
             self._named[name] = files_with_words(self._git, self._tree, [name])
-        return any(self._is_code(path, kinds) for path in self._named[name] if not path.startswith(outside))
+        users = (path for path in self._named[name] if not path.startswith(outside) and self._is_code(path, kinds))
+        return any(re.search(whole_word(name), self._without_prose(path)) for path in users)
+
+    def _without_prose(self, path: str) -> str:
+        """A comment or a docstring that names a script, as the one that generated the file, does not use it."""
+        if path not in self._code:
+            source = read_source(path, text_of(self._git, self._tree, path))
+            prose = [span for span in source.spans if span.is_comment or _is_docstring(source, span)]
+            self._code[path] = blank(source.text, prose)
+        return self._code[path]
 
     def _is_code(self, path: str, kinds: tuple[FileKind, ...]) -> bool:
         kind = self._kinds.of(path)
         is_code = is_understood(path) and not matches(_SCRIPTS, path)
         return kind in kinds and (is_code or kind is FileKind.RUNNER_SETUP)
+
+
+def _is_docstring(source: SourceFile, string: Span) -> bool:
+    before = source.text[max(string.start - 200, 0) : string.start].rpartition("\n")[2]
+    return not before.strip() and source.text.startswith(('"""', "'''"), string.start)

@@ -301,7 +301,8 @@ def _is_aside(entry: ConfigEntry) -> bool:
 
 
 def _plain(key: str) -> str:
-    return re.sub(r"^extend|[-_]", "", key).lower()
+    """A rule stays the same when its plug-in gets another name."""
+    return re.sub(r"^extend|^[@\w/-]+/|[-_]", "", key).lower()
 
 
 def _items(entry: ConfigEntry) -> set[str]:

@@ -35,6 +35,7 @@ _KEEPS_BEHAVIOUR = re.compile(
 _ABOUT_TOOLS = re.compile(
     r"(?i)^\W*(?:\w+(?:\([^)]*\))?: )?(?:add|fix|enable)\w* (?:(?!(?:and|with|in|for|of|to)\b)[\w.-]+ ){0,2}"
     r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
+    r"|^\W*fix(?:es|ed)?:? types$"
 )
 # These say that nothing changes for users, unless the subject also says "fix".
 _IS_UPKEEP = re.compile(

@@ -18,7 +18,7 @@ from cockpit.languages.common.source_file import is_inside, squeeze, whole_word
 from cockpit.languages.common.syntax import NO_NODE, Node
 
 MESSAGE_NAME = re.compile(
-    r"(?:^|[_.]|(?=[A-Z]))(?i:msg|message|help(?:_?text)?|description|usage|epilog|hint|doc|reason|warning|prompt)s?$"
+    r"(?:^|[_.]|(?=[A-Z]))(?i:msg|message|help(?:_?text)?|description|usage|epilog|hint|doc|reason|detail|warning|prompt)s?$"
 )
 VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
