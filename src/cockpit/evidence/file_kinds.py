@@ -38,11 +38,12 @@ TASK_FOLDERS = " ".join(f"/{TODO_DIR}/{status}/" for status in ("pending", "done
 _BOOKKEEPING = f"""/{SETTINGS_FILE} /{PROGRESS_FILE} /.agent/ {TASK_FOLDERS} /{TODO_DIR}/*.md
     /{PLANS_DIR}/**/*.md /{PLANS_DIR}/**/*prd*.json /prd.json"""
 _FIXTURES = """testdata/ test_data/ test-data/ __snapshots__/ __fixtures__/ *.snap *.golden
+    test[-_]fixtures/ test[-_]files/ testfiles/ test[-_]vectors/ testvectors/
     **/test/**/fixtures/ **/tests/**/fixtures/ **/__tests__/**/fixtures/"""
 _RUNNER_SETUP = f""".env.test Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.y*ml run_tests.*
     run-tests.* runtests.* test.sh check.sh /scripts/test /scripts/test.* /scripts/check /.ci/
     {all_paths(lambda each: each.runner_files)}"""
-_TESTS = f"test/ tests/ /testing/ /e2e/ {all_paths(lambda each: each.test_files)}"
+_TESTS = f"test/ tests/ _test/ _tests/ /testing/ /e2e/ {all_paths(lambda each: each.test_files)}"
 _TEST_CODE = f"{_TESTS} {all_paths(lambda each: each.test_support_files)}".split()
 _TEST_WORD = re.compile("|".join({max(re.findall(r"\w+(?:/\w+)?", p), key=len) for p in _TEST_CODE if p[0] != "!"}))
 LOCK_FILES = f"*.lock {all_paths(lambda each: each.lock_files)}"

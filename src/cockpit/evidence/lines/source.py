@@ -12,10 +12,11 @@ from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
 from cockpit.evidence.development_scripts import TOOL_SETTINGS, DevelopmentFiles
 from cockpit.evidence.examination import CostlySource
+from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
-from cockpit.evidence.lines.build_output import is_only_rebuilt, is_written_elsewhere
+from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import with_minor_survivors, without_idle_survivors
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
@@ -78,7 +79,7 @@ class LinesSource(CostlySource):
     @cached_property
     def _files(self) -> list[FileChange]:
         sides = self.examination.sides
-        own = [path for path in sides.code if not is_written_elsewhere(sides.files[path])]
+        own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
         development, terms = DevelopmentFiles(sides.git, sides.change.tree, sides.kinds), self.terms
         is_announced = refactoring.is_feature_or_fix(terms)
         is_upkeep = bool(terms.about or terms.subjects) and not is_announced
@@ -144,7 +145,7 @@ class LinesSource(CostlySource):
         """Where no test proves the change, see whether it needs none."""
         sides, terms = self.examination.sides, self.terms
         doubts = [each for each in self.examination.unwaived() if each.kind is FindingKind.NO_PROOF]
-        is_vendored = not self._files and any(is_written_elsewhere(sides.files[path]) for path in sides.code)
+        is_vendored = not self._files and any(matches(NOT_WRITTEN_HERE, path) for path in sides.code)
         if not doubts or doubts[0].severity is Severity.FAULT or not sides.code:
             return Judgement()
         if is_vendored and not is_only_rebuilt(self.examination):
