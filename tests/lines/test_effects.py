@@ -50,6 +50,10 @@ def each_due(days):
     yield days + 2  <<run other result
 async def later(days):
     return days + 2  <<run other result
+def sum_to(count):
+    if count < 4:  <<run one side
+        return [0, 1, 3][count]
+    return sum(range(count), count)
 def heading(title):
     indent = 2  <<run other spacing
     return f"{'':{indent}}{title}"
@@ -67,6 +71,7 @@ def test_remember(): assert remember('a') == 1
 def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 def test_each(): assert len(list(each_due(1))) == 1
+def test_sum(): assert [sum_to(each) for each in (2, 9)] == [3, 45]
 def test_heading(): assert heading("Loans").strip() == "Loans"
 def test_later(): assert __import__("asyncio").run(later(1))
 """
@@ -102,6 +107,12 @@ export async function later(amount) {
 export async function fetched(days) {
   return (await days) + 2;  <<run other result
 }
+export function triple(count) {
+  if (count > 90) {  <<run one side
+    return count * 3;
+  }
+  return count === 2 ? 6 : 0;
+}
 export function heading(title) {
   const indent = 2;  <<run other spacing
   return `${' '.repeat(indent)}${title}`;
@@ -115,13 +126,14 @@ export function logged(amount) {
 NODE_TESTS = """\
 import assert from 'node:assert';
 import test from 'node:test';
-import { quote, sign, lend, Shelf, later, fetched, logged, heading } from './loans.mjs';
+import { quote, sign, lend, Shelf, later, fetched, logged, heading, triple } from './loans.mjs';
 test('quote', () => assert.deepEqual([quote(2).due, quote(12).due], [6, 30]));
 test('sign', () => assert.equal(sign(4), 'some'));
 test('lend', () => assert.equal(lend('a', () => {}), 'a'));
 test('shelf', () => assert.equal(new Shelf().put('a'), 1));
 test('later', async () => assert.equal(await later(4), 'some'));
 test('fetched', async () => assert.ok(await fetched(4)));
+test('triple', () => assert.deepEqual([triple(2), triple(99)], [6, 297]));
 test('heading', () => assert.equal(heading('Loans').trim(), 'Loans'));
 test('logged', () => assert.equal(logged(4), 'some'));
 """
@@ -158,6 +170,13 @@ func (s *Shelf) Put(name string, _ ...int) (count int) {
 	return s.books[name]
 }
 
+func Triple(count int) int {
+	if count < 5 {  <<run one side
+		return 6
+	}
+	return count * 3
+}
+
 func Heading(title string) string {
 	indent := 2  <<run other spacing
 	return "    "[:indent] + title
@@ -179,7 +198,7 @@ func TestLoans(t *testing.T) {
 	short, _ := Quote(2)
 	long, _ := Quote(12)
 	Mark("a")
-	if strings.TrimSpace(Heading("Loans")) != "Loans" {
+	if strings.TrimSpace(Heading("Loans")) != "Loans" || Triple(2) != 6 || Triple(9) != 27 {
 		t.Fail()
 	}
 	if short != 6 || long != 30 || Sign(4) != "some" || Sign(0) != "" || new(Shelf).Put("a") != 1 {

@@ -95,7 +95,7 @@ def test_loosely(): assert fee(10) > 0
         ("py", "if a < b: g(a)", "no such input", False),
         ("py", "if a < 0: g(a)", "no such input", False),
         ("py", "if a > 10: g(a)", "other state", False),
-        ("py", "if a > CACHE_SIZE: g(a)", "no such input", False),
+        ("py", "if a > 10: g(a)", "one side", False),
         ("py", "if a > b and b.open: g(a)", "no such input", True),
         ("py", "if a > b and b.open: g(a)", None, False),
         ("py", "c = size(a)", "other spacing", False),

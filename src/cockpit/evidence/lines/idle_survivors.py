@@ -29,7 +29,7 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
 
 
 def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
-    if mutant.is_doubtful or line.effect in ("same results", "other spacing", "other state"):
+    if mutant.is_doubtful or line.effect in ("same results", "other spacing", "other state", "one side"):
         return False
     if mutant.rank is Rank.LOGIC and line.effect == "no such input":  # a part of the condition never decides
         return True

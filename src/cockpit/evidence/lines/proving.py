@@ -138,7 +138,12 @@ class Proving:
         }
 
         def find(copy: TrialCopy, target: Target) -> Seen | None:
-            return effect_of(copy, target, due[target], self.nearest(target), 3 * self.reach.seconds + 5)
+            tests = self.nearest(target)
+            fates = (self.killing.fate(copy, target, each, tests, may_miss=True) for each in due[target].one_sided)
+            # Where both survive the tests are weak, and where neither does they need both sides of the limit.
+            if sorted(fate.outcome for fate in fates) == ["killed", "survived"]:
+                return Seen("one side")
+            return effect_of(copy, target, due[target], tests, 3 * self.reach.seconds + 5)
 
         half = self.workers.seconds_left / 2
         self._seen = self.workers.each(list(due), find, seconds_each=2 * self.seconds_each, reserve=lambda: half)

@@ -239,7 +239,9 @@ def _too_large() -> Judgement:
 
 def _what_is_not_known(proof: LineProof, added: ChangedLines, has_tests: bool) -> list[str]:
     notes = []
-    if unread := [path for path in added.unread if is_understood(path)]:
+    if added.generated:
+        notes.append(tr("The lines of {files} were not judged: it is generated.", files=name_list(added.generated)))
+    if unread := [path for path in added.unread if is_understood(path) and path not in added.generated]:
         notes.append(tr("The lines of {files} were not judged: it could not be parsed.", files=name_list(unread)))
     if others := [path for path in added.unread if not is_understood(path)]:
         notes.append(tr("The lines of {files} were not judged: its language has no mutants.", files=name_list(others)))

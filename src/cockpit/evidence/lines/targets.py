@@ -1,6 +1,7 @@
 """The lines that a change wrote or took out, as far as they can run."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,10 @@ from cockpit.languages.common.mutants import RunnableLine
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
 
 _MOST_QUOTED = 160
+_SAYS_GENERATED = re.compile(
+    r"(?m)^[ \t]*(?:#|//|/?\*)[^\n]*(?:@generated|DO NOT EDIT|(?i:file (?:is|was) auto(?:matically |-)?generated))"
+)
+_HEADER_CHARS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +59,8 @@ class ChangedLines:
     statements: list[tuple[str, ChangedStatement]] = field(default_factory=list)
     mutators: dict[str, Mutator] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
-    """Files that are in no language with mutants, or do not parse."""
+    """Files that are in no language with mutants, do not parse, or are generated."""
+    generated: list[str] = field(default_factory=list)
 
 
 def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> ChangedLines:
@@ -71,6 +77,10 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
             patch = own.change.hunks_between(file.old.blob, file.new.blob)
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
         code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
+        if code.statements and _is_generated(file):
+            found.unread.append(own.path)
+            found.generated.append(own.path)
+            continue
         found.mutators[own.path] = mutator
         found.targets += [Target(own.path, mutator, line) for line in code.lines]
         found.statements += [(own.path, statement) for statement in code.statements]
@@ -92,6 +102,12 @@ def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> l
         if mutator
         for line in mutator.changed_code([(_whole_file(mutator), range(0))]).lines
     ]
+
+
+def _is_generated(file: FileChange) -> bool:
+    """By a header that it had before the change too, and so did not get to escape proof."""
+    headers = ((side.text or "")[:_HEADER_CHARS] if side else "" for side in (file.old, file.new or file.old))
+    return all(map(_SAYS_GENERATED.search, headers))
 
 
 def _mutator_of(version: FileVersion) -> Mutator | None:

@@ -63,6 +63,8 @@ class Mutant:
     edge: "Edge | None" = None
     moves_a_limit: bool = False
     """Its boundary is a constant that somebody chose. Two variables are mostly never equal, or then give the same."""
+    one_sided: tuple["Mutant", ...] = ()
+    """For such a limit: its comparison made always true, and always false."""
     probes: tuple[Edit, ...] = ()
     """Insertions that note what the code gives the tests, for a trial that looks for its effect."""
 

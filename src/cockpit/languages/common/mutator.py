@@ -12,7 +12,17 @@ from typing import ClassVar, NamedTuple
 
 from cockpit.languages.common.doubtful import Surroundings
 from cockpit.languages.common.idioms import NEVER
-from cockpit.languages.common.mutants import LEFT_OUT, REPLACED, Edge, Edit, Mutant, Rank, RunnableLine, overlaps
+from cockpit.languages.common.mutants import (
+    LEFT_OUT,
+    REPLACED,
+    REVERSED,
+    Edge,
+    Edit,
+    Mutant,
+    Rank,
+    RunnableLine,
+    overlaps,
+)
 from cockpit.languages.common.parsed_file import ParsedFile, Types
 from cockpit.languages.common.source_file import is_inside, squeeze, whole_word
 from cockpit.languages.common.syntax import NO_NODE, Node
@@ -25,7 +35,6 @@ BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
 _STATED_LIMIT = re.compile(r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}")
-_TUNES = re.compile(r"(?i)cache|memo(?!ry)|buf|chunk|batch|pool")
 _DESTROYS = re.compile(
     r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
@@ -80,6 +89,8 @@ class Mutator(ABC):
     """An expression that reports `NUMBER`."""
     trap_call: ClassVar[str]
     """An expression of the same type that fails."""
+    forcings: ClassVar[tuple[str, str]] = "|| true", "&& false"
+    """What makes the comparison before it always true, and always false."""
     compiles: ClassVar = True
     """A mutant may fail to build."""
     has_probes: ClassVar = False
@@ -234,7 +245,8 @@ class Mutator(ABC):
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
             boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
             is_limit = any(map(_STATED_LIMIT.fullmatch, (left.text, right.text)))
-            boundary = replace(boundary, moves_a_limit=is_limit and not _TUNES.search(f"{left.text} {right.text}"))
+            forced = (self.wrapped(Rank.CONDITION, left.parent, "(", f" {each})", REVERSED) for each in self.forcings)
+            boundary = replace(boundary, moves_a_limit=is_limit, one_sided=tuple(forced) if is_limit else ())
             watched = self._watched(left, right, BOUNDARIES[old])
             yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
         yield opposite
@@ -382,7 +394,8 @@ def _has_literal(nodes: Iterable[Node]) -> bool:
 
 def _beside(mark: Sequence[Edit], mutant: Mutant) -> Mutant:
     is_in_the_way = mutant.edge and overlaps(mark, replace(mutant, edit=mutant.edge.watched))
-    return replace(mutant, edge=None) if is_in_the_way else mutant
+    one_sided = tuple(each for each in mutant.one_sided if not overlaps(mark, each))
+    return replace(mutant, edge=None if is_in_the_way else mutant.edge, one_sided=one_sided)
 
 
 def _leaves_mark(mark: Sequence[Edit], mutant: Mutant) -> bool:

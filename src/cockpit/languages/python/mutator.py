@@ -78,6 +78,7 @@ class PythonMutator(Mutator):
     )
     mark_call = f"__cockpit_mark__({NUMBER})"
     trap_call = "(1 // 0)"
+    forcings = "or True", "and False"
     compiles = False
     has_probes = True
     machine_condition = _MACHINE

@@ -17,6 +17,7 @@ _EFFECTS = {
     "other result": translatable("With the mutant, a test was given another result, and still passed."),
     "other spacing": translatable("The mutant changed only the white space in what a test was given."),
     "other state": translatable("The mutant changed an object or an inner result, but not what a test was given."),
+    "one side": translatable("The tests need only one side of this limit. The other may only save time."),
     "no such input": translatable("No test that was tried has an input for which the mutant decides otherwise."),
     "same results": translatable("The mutant changed nothing that the tests were given. The line may be redundant."),
 }
