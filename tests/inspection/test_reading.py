@@ -9,7 +9,7 @@ from cockpit.project.settings import Settings
 KINDS = {
     "source": "a.py src/contest.py tasks/mail.py todo/app.py src/prompts/a.md lib/test/client.py src/coverage/a.js",
     "test": "tests/kit.py a/test_a.py a.spec.tsx a_test.go crate/tests/a.rs qa/a.py",
-    "test-data": "tests/data/a.txt a/testdata/b.go a/_test/b.txt test-fixtures/a.js tests/fixtures/package.json qa/a.csv",
+    "test-data": "tests/data/a.txt a/testdata/b.go a/_test/b test-files/a.js tests/fixtures/package.json qa/a.csv",
     "runner-setup": "tests/conftest.py a/package.json vitest.config.ts a.pth Makefile",
     "dependencies": "go.mod uv.lock",
     "tooling": ".github/workflows/ci.yml ruff.toml",
