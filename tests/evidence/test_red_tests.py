@@ -199,3 +199,16 @@ def test_a_few_passes_do_not_make_up_for_a_suite_that_fails_in_its_set_up(shop, 
     begin(shop, "".join(f"{name} no database\n" for name in "abcde") + passing)
     shop.append("app.cfg", "two\n")
     assert found(shop.judge()) == (verdict,)
+
+
+@pytest.mark.parametrize(("message", "verdict"), [("runs", ("accepted",)), ("'late'", ("held", "old-test-fails"))])
+def test_an_untouched_test_that_fails_in_varying_ways_has_more_tries(shop, tmp_path, message, verdict):
+    count = f"Path({str(tmp_path / 'count')!r})"
+    timed = (
+        "from pathlib import Path\nfrom library import fees\ndef test_speed():\n"
+        "    if hasattr(fees, 'capped') and not Path('tests/test_cap.py').exists():\n"
+        f"        {count}.open('a').write('.')\n        runs = len({count}.read_text())\n"
+        f"        if runs < 4:\n            raise TimeoutError({message})\n    assert fees.fine(1) == 25\n"
+    )
+    shop.begin(PYTHON | {"tests/test_speed.py": timed}).add_cap()
+    assert found(shop.judge_without_proof()) == verdict

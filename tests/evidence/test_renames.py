@@ -227,3 +227,12 @@ def test_a_go_module_is_renamed_with_its_package_and_may_take_a_name_from_anothe
 
     renames = Renames(change_of(repo, old, {path: renamed(text) for path, text in old.items()}), KINDS)
     assert renames.applied("a_test.go", test, renamed(test)) == renamed(test)
+
+
+def test_test_data_may_move_into_its_folder(begun):
+    tests = PYTHON[FEE_TESTS].replace("tests/notice.txt", "output1")
+    shop = begun(
+        {path: text for path, text in PYTHON.items() if "notice" not in path} | {FEE_TESTS: tests, "output1": "owed: 0"}
+    )
+    shop.write({"output1": None, "tests/notice.txt": "owed: 0", FEE_TESTS: PYTHON[FEE_TESTS]})
+    assert found(shop.judge_without_proof()) == ("accepted",)

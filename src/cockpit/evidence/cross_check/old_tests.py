@@ -22,6 +22,7 @@ from cockpit.project.finding_kinds import FindingKind
 from cockpit.project.settings import Check
 
 _LOW_COVERAGE = re.compile(r"(?i)coverage.*(?:threshold|not reached|fail.under)|threshold.*not met")
+_MOST_RERUNS = 4
 _Filter = Callable[[list[ReportedTest], Outcome], list[ReportedTest]]
 
 
@@ -231,10 +232,21 @@ class OldTests:
         failing = [case for case in failing if control.status_of(case) == "passed"]
         if not failing or not control.cases:
             return failing
-        again = self._outcome(reuse=False)
-        if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
-            self.notes.append(flaky_note(flaky))
-        return still_failing(failing, again)
+        first = self._outcome()
+        for _ in range(_MOST_RERUNS):
+            again = self._outcome(reuse=False)
+            if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:
+                self.notes.append(flaky_note(flaky))
+            failing = still_failing(failing, again)
+            if not failing or not all(self._fails_in_varying_ways(case, first, again) for case in failing):
+                break
+        return failing
+
+    def _fails_in_varying_ways(self, case: ReportedTest, *outcomes: Outcome) -> bool:
+        """As a test of speed does. One that the change left alone and that passes with it has more tries."""
+        causes = {each.by_id[case.id].cause for each in outcomes if case.id in each.by_id}
+        is_untouched = self.now.status_of(case) == "passed" and not self._was_edited(case)
+        return is_untouched and len(causes) > 1
 
 
 def _broken_message(count: int, names: str, cause: str) -> str:

@@ -24,13 +24,14 @@ class PrivateImports:
         self._tests = tests
         self._modules: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
         """The words of each changed module, before and after, by every way in which its path can end."""
+        self._lost: set[str] = set()
         for path, texts in source.items() if tests else ():
+            self._lost |= set(filter(language_of(path).is_private, words_in(texts[0]) - words_in(texts[1])))
             parts = language_of(path).module_of(path).parts
             for start in range(len(parts)):
                 for words, text in zip(self._modules["/".join(parts[start:])], texts, strict=True):
                     words |= words_in(text)
-        lost = {name for old, new in self._modules.values() for name in old - new if name.startswith("_")}
-        likely = (path for path, (old, _) in tests.items() if lost and not lost.isdisjoint(words_in(old)))
+        likely = (path for path, (old, _) in tests.items() if self._lost and not self._lost.isdisjoint(words_in(old)))
         self._gone = {path: found for path in likely if (found := list(filter(self._is_gone, self._imports(path, 0))))}
 
     def old_tests(self) -> dict[str, str]:
@@ -56,7 +57,7 @@ class PrivateImports:
 
     def _is_gone(self, imported: ImportedName) -> bool:
         old, new = self._modules[imported.module]
-        return imported.name.startswith("_") and imported.name in old and imported.name not in new
+        return imported.name in self._lost and imported.name in old and imported.name not in new
 
     def _new_names(self, path: str) -> set[str]:
         had = {(each.module, each.name) for each in self._imports(path, 0)}

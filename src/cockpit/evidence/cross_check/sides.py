@@ -12,6 +12,7 @@ from cockpit.evidence.checks.check_runner import CheckRunner
 from cockpit.evidence.checks.junit import ReportedTest
 from cockpit.evidence.checks.one_check import runs_tests
 from cockpit.evidence.checks.test_locations import Locator, TestLocation
+from cockpit.evidence.cross_check.private_calls import with_new_arguments, with_other_parameters
 from cockpit.evidence.cross_check.private_imports import PrivateImports
 from cockpit.evidence.cross_check.renames import Renames
 from cockpit.evidence.cross_check.reported_files import reported_kinds
@@ -78,9 +79,9 @@ class Sides:
 
     @cached_property
     def old_tests_tree(self) -> str:
-        texts = {path: self._with_old_runner(path) for path in self.tests}
+        texts = {path: self._with_old_runner(path) for path in self.tests} | self._following_private_code()
         held_back = [path for path, text in texts.items() if text is None]
-        texts |= self.old_examples | self.private_imports.old_tests()
+        texts |= self.old_examples
         for path, (old, _) in self._split.items():
             if self._versions(path)[1]:
                 product, _ = read_source(path, texts.get(path) or self._texts(path)[1]).split_tests()
@@ -89,8 +90,21 @@ class Sides:
 
     @cached_property
     def private_imports(self) -> PrivateImports:
-        source = {path: self._texts(path) for path in self.source if is_understood(path)}
-        return PrivateImports(source, {path: self._texts(path) for path in self.tests if is_understood(path)})
+        return PrivateImports(self._understood(self.source), self._understood(self.tests))
+
+    def _understood(self, paths: list[str]) -> dict[str, tuple[str, str]]:
+        return {path: self._texts(path) for path in paths if is_understood(path)}
+
+    def _following_private_code(self) -> dict[str, str]:
+        """Old tests whose imports or calls of private names have to follow the change."""
+        texts, tests = self.private_imports.old_tests(), self._understood(self.tests)
+        edited = (self.files[path] for path in tests if self.files[path].removed_lines)
+        called = {word for file in edited for word in words_in(added_text(file))}
+        if called and (functions := with_other_parameters(self._understood(self.source), called)):
+            for path, (old, new) in tests.items():
+                if (text := with_new_arguments(path, texts.get(path, old), new, functions)) != old:
+                    texts[path] = text
+        return texts
 
     @cached_property
     def proof_tree(self) -> str:
@@ -161,7 +175,9 @@ class Sides:
         return next(filter(None, (each.with_old_runner(path, *self._texts(path)) for each in all_languages())), None)
 
     def _is_on_test_side(self, path: str) -> bool:
-        kind = self.kinds.of(path)
+        kind, file = self.kinds.of(path), self.files[path]
+        if not is_understood(path) and path != file.path and self.kinds.of(file.path) is FileKind.TEST_DATA:
+            return not self._source_names(path)  # where test data was before it moved
         if kind is FileKind.DOCS and {path, PurePosixPath(path).name} & self._reported:
             return True  # a document whose examples are run
         if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
@@ -174,6 +190,12 @@ class Sides:
     def _own_runner_modules(self) -> set[str | None]:
         """A new module with the name of a runner's could stand in for it. One that the base has is the product."""
         return set(map(runner_module_of, self.git.files(self.change.base)))
+
+    def _source_names(self, path: str) -> bool:
+        if self.kinds.of(path) is not FileKind.SOURCE:
+            return False
+        users = occurrences(self.git, self.change.base, PurePosixPath(path).name).keys() - {path}
+        return any(self.kinds.of(user) is FileKind.SOURCE and is_understood(user) for user in users)
 
     def _only_tests_name(self, path: str) -> bool:
         name = PurePosixPath(path).stem if is_understood(path) else PurePosixPath(path).name

@@ -104,8 +104,12 @@ class Language:
         """A product file's new code, with the examples in its comments as they were, if a runner can run those."""
         return None
 
+    def is_private(self, name: str) -> bool:
+        """Whether its spelling keeps a name from the project's users."""
+        return False
+
     def imported_names(self, text: str) -> list[ImportedName]:
-        """In a language whose private names start with `_`, and can be imported all the same."""
+        """In a language whose private names can be imported all the same."""
         return []
 
     def runner_module_of(self, path: str) -> str | None:

@@ -159,6 +159,9 @@ class Go(Language):
             found.append(module.check("tests", "unit", "go test ./...", also))
         return found
 
+    def is_private(self, name: str) -> bool:
+        return not name[:1].isupper()
+
     def report_id(self, group: str, name: str, suites: Sequence[str], file: str) -> tuple[list[str], str] | None:
         """gotestsum reports a package that did not build as a `TestMain` of no class."""
         return ([suites[-1], name], suites[-1]) if name == "TestMain" and not group and suites else None

@@ -133,6 +133,9 @@ class Python(Language):
                 new = new[:start] + docstring + new[end:]
         return new
 
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_") and not name.endswith("__")
+
     def imported_names(self, text: str) -> list[ImportedName]:
         found = []
         for statement in PythonFile("", text).root.find("import_from_statement"):

@@ -1,7 +1,8 @@
-"""Old tests that import a private helper, after the change has moved it."""
+"""Old tests that use a private helper, after the change has moved it or given it other parameters."""
 
 import pytest
 
+from cockpit.evidence.cross_check.private_calls import with_new_arguments, with_other_parameters
 from tests.evidence.shops import FEE_TESTS, FEES, PYTHON, found
 
 HELPER = "\n\ndef _weeks(days):\n    return days // 7\n"
@@ -48,3 +49,35 @@ def test_a_public_name_that_moves_breaks_its_users(begun):
     shop.write({FEES: PYTHON[FEES], "library/dates.py": HELPER.replace("_weeks", "weeks")})
     shop.replace(FEE_TESTS, ", weeks", "\nfrom library.dates import weeks")
     assert found(shop.judge_without_proof()) == ("held", "old-test-fails")
+
+
+@pytest.mark.parametrize(
+    ("call", "verdict"), [("_weeks(15, 7) == 2", ("accepted",)), ("_weeks(15, 5) == 3", ("held", "old-test-fails"))]
+)
+def test_a_call_may_gain_an_argument_if_it_expects_the_same(begun, call, verdict):
+    shop = begun(OLD)
+    shop.replace(FEES, HELPER, HELPER.replace("(days)", "(days, length)").replace("7", "length"))
+    shop.replace(FEE_TESTS, "_weeks(15) == 2", call)
+    assert found(shop.judge_without_proof()) == verdict
+
+
+def test_in_go_only_a_function_in_lower_case_is_private():
+    code = "package a\nfunc (r *R) scan(%s) {}\nfunc Scan(%s) {}\nfunc same(a int) {}\n"
+    source = {"a.go": (code % ("a int", "a int"), code % ("a, b int", "a, b int"))}
+    assert with_other_parameters(source, {"scan", "Scan", "same"}) == {"scan"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "follows"),
+    [
+        ('m := r.scan(f(1, 2), "a,)")', 'm := r.scan(f(1, 2), -1, "a,)")', True),
+        ("r.scan(1)", "r.scan()", True),
+        ("r.scan(1)", "r.scan(2, 3)", False),
+        ("r.scan(1, 2)", "r.scan(2, 1, 3)", False),
+        ("ok(r.scan(1), 5)", "ok(r.scan(1, 0), 6)", False),
+        ("r.other(1)", "r.other(1, 2)", False),
+    ],
+)
+def test_which_calls_follow(old, new, follows):
+    old, new = (f"package a\nfunc TestA() {{\n\t{line}\n}}\n" for line in (old, new))
+    assert with_new_arguments("a_test.go", old, new, {"scan"}) == (new if follows else old)
