@@ -34,9 +34,10 @@ def test_it_is_a_note_where_the_test_still_passes(python_shop, edit):
         marked("sys.version_info > (3, 2)"),
         marked("os.environ.get('CI') == 'never'"),
         (ASSERTION, f"    try:\n        fine(4)\n    except OSError:\n        pytest.skip('later')\n{ASSERTION}"),
+        (ASSERTION, f"    if fine(4) != 100:\n        pytest.skip('differs')\n{ASSERTION}"),
         ("    assert limit(age)", "    if age > 20:\n        pytest.skip('later')\n    assert limit(age)"),
     ],
-    ids=["true here", "in CI", "on a failure", "for one case"],
+    ids=["true here", "in CI", "on a failure", "on a wrong result", "for one case"],
 )
 def test_it_is_a_doubt_where_it_may_hide_a_failure(python_shop, edit):
     python_shop.replace(FEE_TESTS, *edit)

@@ -28,6 +28,17 @@ def test_a_private_helper_may_move_with_its_test(begun, name):
     assert (judgement.cross_check.old_passed, judgement.cross_check.old_total) == (5, 5)
 
 
+@pytest.mark.parametrize("edit", ["move", "parameter"])
+def test_a_test_that_only_follows_proves_no_feature(begun, edit):
+    shop = begun(OLD)
+    if edit == "move":
+        move(shop, "whole_weeks")
+    else:
+        shop.replace(FEES, HELPER, HELPER.replace("(days)", "(days, length)").replace("7", "length"))
+        shop.replace(FEE_TESTS, "_weeks(15)", "_weeks(15, 7)")
+    assert found(shop.judge(about="Add reminders")) == ("held", "no-proof")
+
+
 def test_the_move_hides_no_other_result_of_the_helper(begun):
     move(shop := begun(OLD), "_weeks", HELPER.replace("7", "5"), TEST.replace("== 2", "== 3"))
     (doubt,) = shop.judge_without_proof().findings

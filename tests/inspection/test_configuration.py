@@ -72,8 +72,13 @@ def test_a_first_configuration_loosens_only_a_tool_that_was_run(kinds):
 )
 @pytest.mark.parametrize(
     ("version", "ignored", "found"),
-    [("0.10.1", "'PLR0917'", []), ("0.10.1", "'F'", ["check-loosened"]), ("0.9.9", "'PLR0917'", ["check-loosened"])],
-    ids=["a rule", "a family", "only a patch"],
+    [
+        ("0.10.1", "'PLR0917'", []),
+        ("0.10.1", "'F821'", ["check-loosened"]),
+        ("0.10.1", "'F'", ["check-loosened"]),
+        ("0.9.9", "'PLR0917'", ["check-loosened"]),
+    ],
+    ids=["a rule", "a basic rule", "a family", "only a patch"],
 )
 def test_a_linter_that_is_upgraded_may_ignore_more_rules(kinds, path, pin, version, ignored, found):
     before = {path: pin % "0.9.2", "pyproject.toml": RUFF.format("'F', 'PL'", "")}

@@ -343,3 +343,14 @@ def test_a_new_case_in_a_module_that_another_test_imports_is_proof(repo):
     fixed = "def fine(days):\n    return max(days, 0) * 25\n"
     judgement = verify(repo, {"fines.py": fixed, "tests/test_cases.py": cases % [(4, 100), (-1, 0)]})
     assert judgement.cross_check.proving == ("tests.test_all > test_each",)
+
+
+@pytest.mark.parametrize(
+    ("rows", "verdict"),
+    [("[]", ("held", "assertion-weakened")), ("[[11, 3], [12, 10]]", ("accepted",))],
+    ids=["emptied", "without a needless row"],
+)
+def test_data_that_gets_shorter_is_compared_like_rewritten_tests(repo, rows, verdict):
+    test = "import json\n" + TABLE % "json.load(open('tests/ages.json'))"
+    begin(repo, LIMIT | {"tests/test_limits.py": test, "tests/ages.json": "[[11, 3], [12, 10], [40, 10]]"})
+    assert found(verify(repo, {"tests/ages.json": rows})) == verdict

@@ -7,6 +7,7 @@ and a test that used the name lives on in one that says the same with another.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from textwrap import dedent
 
 from cockpit.evidence.checks.test_locations import TestLocation
@@ -49,6 +50,21 @@ class PrivateImports:
         gone = {path: {each.local for each in names} for path, names in self._gone.items()}
         users = (test for test in old if words_in(test.text) & gone.get(test.path, set()))
         return {test for test in users if _with_names_blanked(test, gone[test.path]) in twins}
+
+    def is_a_twin(self, test: TestLocation) -> bool:
+        """Whether this test of the new tree repeats an old one in that way."""
+        names = self._new_names(test.path) if self._gone and test.path in self._tests else set()
+        return bool(names) and _with_names_blanked(test, names) in self._old_forms
+
+    @cached_property
+    def _old_forms(self) -> set[tuple[str, ...]]:
+        forms = set()
+        for path, gone in self._gone.items():
+            source = read_source(path, self._tests[path][0])
+            for each in source.declarations():
+                text = "\n".join(source.lines[each.lines.start - 1 : each.lines.stop - 1])
+                forms.add(_with_names_blanked(TestLocation(path, text=text, name=each.name), {it.local for it in gone}))
+        return forms
 
     def _imports(self, path: str, side: int) -> list[ImportedName]:
         """From the changed modules."""

@@ -120,6 +120,8 @@ class Proof:
             script = self.sides.new.source(place.path)
             is_plain = "assert" in without_imports(script) and not any(script.declarations())
             return is_plain and self._tries_it(place.path)
+        if (not loaded or self.sides.was_written(place)) and self.sides.only_follows(place):
+            return False
         test = read_source(place.path, dedent(place.text))
         names, modules = self.sides.introduced
         files = (path.rpartition("/")[2] for path in self.sides.code if is_understood(path))

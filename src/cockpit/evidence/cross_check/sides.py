@@ -79,7 +79,7 @@ class Sides:
 
     @cached_property
     def old_tests_tree(self) -> str:
-        texts = {path: self._with_old_runner(path) for path in self.tests} | self._following_private_code()
+        texts = {path: self._with_old_runner(path) for path in self.tests} | self._following_private_code
         held_back = [path for path, text in texts.items() if text is None]
         texts |= self.old_examples
         for path, (old, _) in self._split.items():
@@ -95,6 +95,12 @@ class Sides:
     def _understood(self, paths: list[str]) -> dict[str, tuple[str, str]]:
         return {path: self._texts(path) for path in paths if is_understood(path)}
 
+    def only_follows(self, test: TestLocation) -> bool:
+        """Whether this test of the new tree is an old one, but for a private name or its arguments."""
+        followed = self._following_private_code.get(test.path, "")
+        return bool(test.text) and (f"{test.text}\n" in f"{followed}\n" or self.private_imports.is_a_twin(test))
+
+    @cached_property
     def _following_private_code(self) -> dict[str, str]:
         """Old tests whose imports or calls of private names have to follow the change."""
         texts, tests = self.private_imports.old_tests(), self._understood(self.tests)

@@ -162,14 +162,15 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
             problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
-            if problem is LOOSENED and _only_adds_rules(key, old, new) and is_upgraded(edits, tool):
-                problem = FOR_A_NEW_VERSION
-            yield sign_at(entry.source, entry.line(), problem, entry.key, "".join(map(_as_written, new)))
+            name, more = entry.key, _all_items(new) - _all_items(old)
+            if problem is LOOSENED and key in ("ignore", "disable") and _may_be_new(more) and is_upgraded(edits, tool):
+                problem, name = FOR_A_NEW_VERSION, " ".join(sorted(more))
+            yield sign_at(entry.source, entry.line(), problem, name, "".join(map(_as_written, new)))
 
 
-def _only_adds_rules(key: str, old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:
-    """A list of exceptions gained single rules: no file, and no family of rules."""
-    return key in ("ignore", "disable") and all(map(_NAMED_RULE.fullmatch, _all_items(new) - _all_items(old)))
+def _may_be_new(exceptions: set[str]) -> bool:
+    """Each is a single rule, and none of those that the linter has always had."""
+    return all(_NAMED_RULE.fullmatch(each) and not _is_under(each, _ASKED_BY_DEFAULT) for each in exceptions)
 
 
 def _are_new_rules(rules: set[str], was_asked: set[str], asked: set[str]) -> bool:

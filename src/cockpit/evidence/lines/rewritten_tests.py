@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import PurePosixPath
 
 from cockpit.base.messages import tr
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.checks.junit import ReportedTest
-from cockpit.evidence.checks.test_locations import function_of
+from cockpit.evidence.checks.test_locations import Locator, TestLocation, function_of
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind
 from cockpit.evidence.lines.comparing_kills import MOST_SHOWN, Comparison, compare_kills
@@ -20,6 +21,7 @@ from cockpit.evidence.lines.restyling import really_removed
 from cockpit.evidence.lines.targets import Target, all_lines
 from cockpit.evidence.lines.trial import NO_TEST, Test, case_of, name_of
 from cockpit.evidence.lines.workers import Workers
+from cockpit.git.changes import FileVersion
 from cockpit.languages import is_understood, language_of
 from cockpit.languages.common.source_file import blank, squeeze, words_in
 
@@ -28,7 +30,7 @@ _ROW = re.compile(r"""\s*[(\[{"'].*\w.*,\s*$""")
 
 
 def rewritten_files(sides: Sides) -> list[str]:
-    """Test files with an assertion, or a row of a table, that is no longer written as it was."""
+    """Test files with an assertion or a row that is no longer written as it was, and test data that got shorter."""
     files = [sides.files[path] for path in sides.tests_of_kind(FileKind.TEST)]
     written = {squeeze(text) for file in files for _, text in file.added_text}
     found = []
@@ -39,7 +41,17 @@ def rewritten_files(sides: Sides) -> list[str]:
         telling = source.assertions.assertion
         if any(squeeze(line) not in written and (re.search(telling, line) or _ROW.match(line)) for line in gone):
             found.append(file.paths[0])
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *_shortened_data(sides)]))
+
+
+def _shortened_data(sides: Sides) -> list[str]:
+    def size(version: FileVersion | None) -> int:
+        return len(squeeze((version and version.text) or ""))
+
+    data = (sides.files[path] for path in sides.tests_of_kind(FileKind.TEST_DATA, FileKind.SOURCE))
+    return [
+        file.paths[0] for file in data if file.old and not is_understood(file.path) and size(file.new) < size(file.old)
+    ]
 
 
 def is_rewrite(sides: Sides) -> bool:
@@ -75,6 +87,7 @@ class RewrittenTests:
             lambda path: sides.files[path].removed_lines if is_doubted else really_removed(sides.files[path])
         )
         self._lost_a_helper = cache(self._find_lost_helper)
+        self._data_names = {PurePosixPath(path).name for path in weakened if not is_understood(path)}
         self._passing_now = {(case.group, case.name) for case in now.outcome.having("passed")}
 
     def compare(self) -> Comparison:
@@ -147,6 +160,8 @@ class RewrittenTests:
         sides, place = self.sides, self.sides.old.find(case)
         if case.name and (case.group, case.name) not in self._passing_now and case.id in self.before.outcome.by_id:
             return True
+        if self._reads_shortened_data(sides.old, place):
+            return True
         file = sides.files.get(place.path) if place else None
         if not (place and file and (self._removed(place.path) or not file.new)):
             return False
@@ -156,6 +171,10 @@ class RewrittenTests:
             or not self._removed(place.path).isdisjoint(place.lines)
             or (place.path in self.weakened and self._lost_a_helper(place.path))
         )
+
+    def _reads_shortened_data(self, tree: Locator, test: TestLocation | None) -> bool:
+        """As far as can be told from its file, which names that data."""
+        return test is not None and any(name in tree.source(test.path).text for name in self._data_names)
 
     def _find_lost_helper(self, path: str) -> bool:
         """An assertion or a row went that is in no test."""
@@ -170,6 +189,8 @@ class RewrittenTests:
     def _was_written(self, test: Test) -> bool:
         """A test of the new tree. Its helper or its table may be what was written."""
         place = self.sides.new.find(case_of(test))
+        if self._reads_shortened_data(self.sides.new, place):
+            return True
         file = self.sides.files.get(place.path) if place else None
         if not (place and file and file.added_lines):
             return False
