@@ -49,3 +49,10 @@ def test_it_is_a_doubt_where_it_may_hide_a_failure(python_shop, edit):
 def test_in_javascript(node_shop, sign, verdict):
     node_shop.replace("test/fees.test.js", 'test("fine", ', f'test("fine", {{ skip: process.arch {sign} "none" }}, ')
     assert found(node_shop.judge_without_proof()) == verdict
+
+
+def test_a_benchmark_need_not_run_here(python_shop):
+    timed = "import pytest\npytest.importorskip('no_timer')\n"
+    test = "def test_speed(benchmark):\n    benchmark(sum, [1])\n"
+    python_shop.write({"tests/timed/__init__.py": timed, "tests/timed/test_speed.py": test})
+    assert found(python_shop.judge_without_proof()) == ("accepted",)

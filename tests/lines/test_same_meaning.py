@@ -42,6 +42,8 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
         ("a.py", "class A(object):\n    b = 1", "class A:\n    b = 1", True),
         ("a.py", "class A:\n    b = 1", "class A(Generic[T, U]):\n    b = 1", True),
         ("a.py", "class A:\n    b = 1", "class A(B, Generic[T]):\n    b = 1", False),
+        ("a.py", "class A(B):\n    b = 1", "class A(B[T]):\n    b = 1", True),
+        ("a.py", "class A(B[T]):\n    b = 1", "class A(C[T]):\n    b = 1", False),
         ("a.py", "class A(object): b = 1", "class A: b = 2", False),
         ("a.py", "class A(B):\n    b = 1", "class A:\n    b = 1", False),
         ("a.py", METHOD % "super(A, self).f(1)", METHOD % "super().f(1)", True),

@@ -21,6 +21,7 @@ _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 _NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|conf|properties|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
 _MOST_ASKED = 200
+_MOST_READ = 100_000
 
 
 class DevelopmentFiles:
@@ -71,9 +72,10 @@ class DevelopmentFiles:
     def _without_prose(self, path: str) -> str:
         """A comment or a docstring that names a script, as the one that generated the file, does not use it."""
         if path not in self._code:
-            source = read_source(path, text_of(self._git, self._tree, path))
+            text = text_of(self._git, self._tree, path)
+            source = read_source(path, text[:_MOST_READ])
             prose = [span for span in source.spans if span.is_comment or _is_docstring(source, span)]
-            self._code[path] = blank(source.text, prose)
+            self._code[path] = blank(source.text, prose) + text[_MOST_READ:]
         return self._code[path]
 
     def _is_code(self, path: str, kinds: tuple[FileKind, ...]) -> bool:

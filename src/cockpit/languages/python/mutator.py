@@ -179,6 +179,8 @@ class PythonMutator(Mutator):
     def usual_form(self, node: Node) -> str | None:
         if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
             return found[1].lower()
+        if node.type == "subscript" and node.parent.field == "superclasses":
+            return node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
             return f"class {node['name'].text}"
         if node.type == "call" and node["function"].text == "super":

@@ -25,7 +25,7 @@ from cockpit.languages.python.nodes import (
     walk_all,
     without_filler,
 )
-from cockpit.languages.python.written_tests import ModuleTests, is_test, text_of
+from cockpit.languages.python.written_tests import ModuleTests, is_benchmark, is_test, text_of
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _TOP_LEVEL = re.compile(r"[^\s)\]}\"']")
@@ -251,7 +251,7 @@ class PythonFile(ParsedFile):
         for node in body:
             if isinstance(node, ast.ClassDef):
                 yield from self._tests_in(node.body)
-            elif isinstance(node, Def) and is_test(self.path, node):
+            elif isinstance(node, Def) and is_test(self.path, node) and not is_benchmark(node):
                 yield Declaration(node.name, node.lineno, is_overwritten=last[node.name] is not node)
 
     def _misnamed_tests(self) -> Iterator[Declaration]:

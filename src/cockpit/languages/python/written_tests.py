@@ -133,7 +133,7 @@ class ModuleTests:
             if is_table and any(truth_of(rows) is False for rows in getattr(decorator, "args", [])[1:2]):
                 test.skips.append(Skip(decorator.lineno, "parametrize"))
         _Body(self, test, node.body, parameter_names(node), 0).read(node.body, None)
-        test.can_fail |= any(map(_CHECKING_NAME.search, decorator_names(node))) or _is_benchmark(node)
+        test.can_fail |= any(map(_CHECKING_NAME.search, decorator_names(node))) or is_benchmark(node)
         if any(isinstance(part, ast.Call | ast.Import | ast.ImportFrom) for part in walk_all(node.body)):
             remarks = self.source.comments(*self.source.extent_of(node))
             test.excuse_if_it_only_runs(f"{ast.get_docstring(node) or ''} {remarks}")
@@ -243,7 +243,7 @@ class _Body:
         self.test.add_assertion(line, defeat, false=false, tautology=tautology, constant=constant)
 
 
-def _is_benchmark(test: Def) -> bool:
+def is_benchmark(test: Def) -> bool:
     """It uses the fixture of pytest-benchmark or CodSpeed, and is there to be timed."""
     names = (node.id for node in walk_all(test.body) if isinstance(node, ast.Name))
     return "benchmark" in parameter_names(test) and "benchmark" in names
