@@ -180,7 +180,7 @@ class PythonMutator(Mutator):
         if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
             return found[1].lower()
         if node.type == "subscript" and node.parent.field == "superclasses":
-            return node["value"].text
+            return self.usual_form(node["value"]) or node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
             return f"class {node['name'].text}"
         if node.type == "call" and node["function"].text == "super":
