@@ -244,7 +244,7 @@ def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo)
     tests = "from loans import sign\ndef test_sign(): assert sign(4) == 'some'\n"
     judgement = verify(repo, {"loans.py": code, "tests/test_loans.py": tests})
     assert "1 of 2 lines proven" in as_text(judgement)
-    assert "1 unproven line, whose mutant likely does not matter (`cockpit verify --all-lines`" in as_text(judgement)
+    assert "1 unproven line, whose mutant may not matter (`cockpit verify --all-lines`" in as_text(judgement)
     assert "loans.py:2" not in as_text(judgement)
     assert "loans.py:2" in as_text(judgement, all_lines=True)
     assert "loans.py:2" in as_markdown(judgement).partition("<details>")[2]

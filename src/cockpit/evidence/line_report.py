@@ -137,8 +137,8 @@ def not_named_first(every: Sequence[Passage]) -> list[Passage]:
 def more_label(count: int, named: int) -> str:
     if not named:
         return trn(
-            "{count} unproven line, whose mutant likely does not matter",
-            "{count} unproven lines, whose mutants likely do not matter",
+            "{count} unproven line, whose mutant may not matter",
+            "{count} unproven lines, whose mutants may not matter",
             count,
         )
     return trn("and {count} more unproven line", "and {count} more unproven lines", count)
