@@ -20,7 +20,7 @@ CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
 """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
 LineState = Literal["proven", "run", "unrun", "unknown"]
 Effect = Literal["other result", "other spacing", "other state", "no such input", "one side", "same results"]
-"""What a survivor does: a test was given another result, no test's input changes its decision, or neither."""
+"""What a survivor does. docs/lines.md says what each means."""
 
 
 class Verdict(StrEnum):

@@ -165,7 +165,7 @@ class OldTests:
         failing = [case for case in failing if case not in self.followed]
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
         if failing and not (outcome.having("passed") and all(map(self._was_edited, failing))):
-            failing = self._confirmed(failing, self._control(), not_passing)
+            failing = self._confirmed(failing, outcome, self._control(), not_passing)
         self.copy_works = self.copy_works or bool(outcome.having("passed"))
         self.total = len(passed)
         self.broken += failing
@@ -188,7 +188,7 @@ class OldTests:
         failing = self._not_mended([case for case in red if case.id not in still_failing], outcome)
         unsure = [case for case in failing if self.now.status_of(case) == "passed" and not self._was_edited(case)]
         cleared = set(unsure).difference(
-            self._confirmed(unsure, self._new_control(), self._not_mended) if unsure else ()
+            self._confirmed(unsure, outcome, self._new_control(), self._not_mended) if unsure else ()
         )
         if failing := [case for case in failing if case not in cleared]:
             self.total = len(self.before.having("passed")) + len(failing)
@@ -218,8 +218,10 @@ class OldTests:
     def _edits(self) -> HidingEdits:
         return HidingEdits(self.sides, self._on)
 
-    def _confirmed(self, failing: list[ReportedTest], control: Outcome, still_failing: _Filter) -> list[ReportedTest]:
-        """Without those that fail in any copy, and those that fail only sometimes."""
+    def _confirmed(
+        self, failing: list[ReportedTest], first: Outcome, control: Outcome, still_failing: _Filter
+    ) -> list[ReportedTest]:
+        """Without those that fail in any copy, and those that fail only sometimes. They failed in `first`."""
         self.copy_works = bool(control.having("passed"))
         unfit = [case for case in failing if control.status_of(case) != "passed"]
         if unfit:
@@ -232,7 +234,6 @@ class OldTests:
         failing = [case for case in failing if control.status_of(case) == "passed"]
         if not failing or not control.cases:
             return failing
-        first = self._outcome()
         for _ in range(_MOST_RERUNS):
             again = self._outcome(reuse=False)
             if flaky := [case.id for case in failing if again.status_of(case) == "passed"]:

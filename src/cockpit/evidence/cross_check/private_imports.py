@@ -5,9 +5,8 @@ and a test that used the name lives on in one that says the same with another.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from textwrap import dedent
 
 from cockpit.evidence.checks.test_locations import TestLocation
@@ -23,15 +22,19 @@ class PrivateImports:
     def __init__(self, source: Mapping[str, tuple[str, str]], tests: Mapping[str, tuple[str, str]]) -> None:
         """Each holds changed files, with their old text and their new."""
         self._tests = tests
-        self._modules: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+        words = {path: (words_in(old), words_in(new)) for path, (old, new) in source.items()} if tests else {}
+        self._lost = {
+            name for path, (old, new) in words.items() for name in old - new if language_of(path).is_private(name)
+        }
+        self._modules: dict[str, tuple[set[str], set[str]]] = {}
         """The words of each changed module, before and after, by every way in which its path can end."""
-        self._lost: set[str] = set()
-        for path, texts in source.items() if tests else ():
-            self._lost |= set(filter(language_of(path).is_private, words_in(texts[0]) - words_in(texts[1])))
+        for path, (old, new) in words.items() if self._lost else ():
             parts = language_of(path).module_of(path).parts
             for start in range(len(parts)):
-                for words, text in zip(self._modules["/".join(parts[start:])], texts, strict=True):
-                    words |= words_in(text)
+                before, after = self._modules.setdefault("/".join(parts[start:]), (set(), set()))
+                before |= old
+                after |= new
+        self._new_names = cache(self._find_new_names)
         likely = (path for path, (old, _) in tests.items() if self._lost and not self._lost.isdisjoint(words_in(old)))
         self._gone = {path: found for path in likely if (found := list(filter(self._is_gone, self._imports(path, 0))))}
 
@@ -45,25 +48,34 @@ class PrivateImports:
         """Those of `old` that one of `new` repeats word for word, with a newly imported name for the private one."""
         if not self._gone:
             return set()
-        came = {path: self._new_names(path) for path in self._tests}
-        twins = {_with_names_blanked(test, came[test.path]) for test in new if came.get(test.path)}
-        gone = {path: {each.local for each in names} for path, names in self._gone.items()}
-        users = (test for test in old if words_in(test.text) & gone.get(test.path, set()))
-        return {test for test in users if _with_names_blanked(test, gone[test.path]) in twins}
+        twins = set(map(self._new_form, new))
+        return {
+            test for test in old if words_in(test.text) & self._gone_names(test.path) and self._old_form(test) in twins
+        }
 
     def is_a_twin(self, test: TestLocation) -> bool:
         """Whether this test of the new tree repeats an old one in that way."""
-        names = self._new_names(test.path) if self._gone and test.path in self._tests else set()
-        return bool(names) and _with_names_blanked(test, names) in self._old_forms
+        return bool(self._gone) and self._new_form(test) in self._old_forms
+
+    def _new_form(self, test: TestLocation) -> tuple[str, ...] | None:
+        """None in a file that imports no new name."""
+        names = self._new_names(test.path) if test.path in self._tests else set()
+        return _with_names_blanked(test, names) if names else None
+
+    def _old_form(self, test: TestLocation) -> tuple[str, ...]:
+        return _with_names_blanked(test, self._gone_names(test.path))
+
+    def _gone_names(self, path: str) -> set[str]:
+        return {each.local for each in self._gone.get(path, ())}
 
     @cached_property
     def _old_forms(self) -> set[tuple[str, ...]]:
         forms = set()
-        for path, gone in self._gone.items():
+        for path in self._gone:
             source = read_source(path, self._tests[path][0])
             for each in source.declarations():
                 text = "\n".join(source.lines[each.lines.start - 1 : each.lines.stop - 1])
-                forms.add(_with_names_blanked(TestLocation(path, text=text, name=each.name), {it.local for it in gone}))
+                forms.add(self._old_form(TestLocation(path, text=text, name=each.name)))
         return forms
 
     def _imports(self, path: str, side: int) -> list[ImportedName]:
@@ -75,7 +87,7 @@ class PrivateImports:
         old, new = self._modules[imported.module]
         return imported.name in self._lost and imported.name in old and imported.name not in new
 
-    def _new_names(self, path: str) -> set[str]:
+    def _find_new_names(self, path: str) -> set[str]:
         had = {(each.module, each.name) for each in self._imports(path, 0)}
         return {each.local for each in self._imports(path, 1) if (each.module, each.name) not in had}
 
