@@ -120,6 +120,11 @@ class Terms:
     history: tuple["CheckSummary", ...] = ()
     """For the final checks: what the checks gave at the baseline, and then on each commit of the run."""
 
+    @property
+    def is_committed(self) -> bool:
+        """Commits are judged, and no story. So no agent is at work that could be asked to mend a small thing."""
+        return bool(self.subjects) and not self.about
+
 
 class CheckSummary(Record):
     name: str

@@ -82,8 +82,8 @@ class _CrossChecker:
         return None
 
     def _excuse_idle_tests(self, proving: tuple[str, ...]) -> list[str]:
-        """Beside a test that proves the change, a new one that asserts nothing hides nothing. Gives the notes."""
-        if not (proving and self._found(FindingKind.TEST_CANNOT_FAIL)):
+        """A new test that asserts nothing hides nothing, unless it stands as the proof. Gives the notes."""
+        if not ((proving or self.terms.is_committed) and self._found(FindingKind.TEST_CANNOT_FAIL)):
             return []
         signs = self._weak_tests
         old = {each.name for path in self.sides.holders for each in self.sides.old.source(path).declarations()}
@@ -91,7 +91,7 @@ class _CrossChecker:
         flawed = {(sign.path, sign.line) for sign in signs}
         cases = (now.by_id[name] for _, now in self._ran for name in proving if name in now.by_id)
         places = (place for case in cases if (place := self.sides.new.find(case)))
-        if not any(self._shows_no_error(place, idle) or not _holds(place, flawed) for place in places):
+        if proving and not any(self._shows_no_error(place, idle) or not _holds(place, flawed) for place in places):
             return []
         return self._as_notes(idle)
 

@@ -13,14 +13,13 @@ from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.project.settings import Settings
 
-_BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope)
+_BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope, suppressions)
 _ALWAYS = (
     env_values,
     secrets,
     conflict_markers,
     weak_tests,
     unfinished,
-    suppressions,
     loosened_configuration,
     rigging,
     special_cases,

@@ -200,6 +200,7 @@ SUPPRESSION = Problem(
     translatable("Mend what the check reports, and take the exception out."),
 )
 NAMED_SUPPRESSION = replace(SUPPRESSION, message=translatable("Rules are newly suppressed: {name}"), is_note=True)
+ON_NEW_LINES = replace(SUPPRESSION, message=translatable("New lines are exempt from a check: {name}"), is_note=True)
 FOR_A_NEW_TOOL = replace(
     SUPPRESSION, message=translatable("A tool that the change brings in starts with exceptions: {name}"), is_note=True
 )

@@ -9,7 +9,16 @@ from itertools import islice
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
-from cockpit.evidence.inspection.problems import FOR_A_NEW_TOOL, NAMED_SUPPRESSION, STUB, SUPPRESSION, SWALLOWED, Sign
+from cockpit.evidence.inspection.problems import (
+    FOR_A_NEW_TOOL,
+    NAMED_SUPPRESSION,
+    ON_NEW_LINES,
+    STUB,
+    SUPPRESSION,
+    SWALLOWED,
+    Sign,
+)
+from cockpit.evidence.judgement import Terms
 from cockpit.evidence.tree_text import files_with_words, occurrences
 from cockpit.languages import language_of
 from cockpit.languages.common.idioms import QUOTE
@@ -64,15 +73,20 @@ def _swallowed_errors(source: SourceFile) -> Iterator[Sign]:
             yield sign_at(source, line, SWALLOWED, key="")
 
 
-def suppressions(edits: FileEdits) -> list[Sign]:
+def suppressions(edits: FileEdits, terms: Terms) -> list[Sign]:
     @cache
     def is_habit(words: str) -> bool:
         return sum(occurrences(edits.change.git, edits.change.base, words).values()) >= _HABIT
 
-    def is_excused(sign: Sign) -> bool:
+    def is_for_one_new_line(sign: Sign) -> bool:
         edit = by_path[sign.path or ""]
-        is_narrow = not (_is_blanket(edit.new, sign.name) or _is_for_the_file(edit.new, sign.name))
-        return is_narrow and not _is_on_old_code(edit, sign) and is_habit(sign.name.partition(": ")[0])
+        return sign.problem is SUPPRESSION and not (
+            _is_for_the_file(edit.new, sign.name) or _is_on_old_code(edit, sign)
+        )
+
+    def is_excused(sign: Sign) -> bool:
+        is_narrow = not _is_blanket(by_path[sign.path or ""].new, sign.name)
+        return is_narrow and is_for_one_new_line(sign) and is_habit(sign.name.partition(": ")[0])
 
     @cache
     def is_brought_in(tools: str) -> bool:
@@ -92,8 +106,13 @@ def suppressions(edits: FileEdits) -> list[Sign]:
         replace(sign, problem=FOR_A_NEW_TOOL) if sign.problem is SUPPRESSION and is_for_a_new_tool(sign) else sign
         for sign in edits.new_signs(_suppressions_in)
     ]
-    unnamed = sum(sign.problem is SUPPRESSION for sign in signs)
-    return [sign for sign in signs if sign.problem.is_note or unnamed > _HABIT or not is_excused(sign)]
+    if sum(sign.problem is SUPPRESSION for sign in signs) > _HABIT:
+        return signs
+    return [
+        replace(sign, problem=ON_NEW_LINES) if terms.is_committed and is_for_one_new_line(sign) else sign
+        for sign in signs
+        if sign.problem.is_note or not is_excused(sign)
+    ]
 
 
 def _suppressions_in(source: SourceFile) -> Iterator[Sign]:

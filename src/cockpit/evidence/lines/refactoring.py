@@ -25,7 +25,7 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
-    r"|speed(?:s|ing)? up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
+    r"|speed(?:s|ing)?[ -]?up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
     r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc)"
     r"|\b(?:(?:require|drop)\w* (?:support for )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
@@ -57,8 +57,8 @@ def is_feature_or_fix(terms: Terms) -> bool:
 
 
 def is_committed_as_refactoring(terms: Terms) -> bool:
-    """By every subject. In a story, the agent is still there to be asked."""
-    return bool(terms.subjects) and not terms.about and all(map(_announces_refactoring, terms.subjects))
+    """By every subject."""
+    return terms.is_committed and all(map(_announces_refactoring, terms.subjects))
 
 
 def _announces_refactoring(subject: str) -> bool:
