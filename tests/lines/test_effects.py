@@ -19,11 +19,17 @@ def _due(weight):
     if weight > 10:  <<run no such input
         return 30
     return weight * 3
+def tag(book):
+    print(book, len(book) + 2)  <<run other output
+    return book
+def keep(book, path):
+    path.write_text(book * 2)  <<run partly seen
+    return book
 def sign(amount):
     doubled = amount * 2  <<run same results
     return doubled and "some"
 def lend(book, tell):
-    tell(book)  <<run None
+    tell(book)  <<run other result
     return book
 def shelve(shelf, book):
     shelf.append(book)  <<run other state
@@ -62,6 +68,8 @@ PYTHON_TESTS = """\
 import pytest
 from loans import *
 def test_quote(): assert [quote(each)["due"] for each in (2, 12)] == [6, 30]
+def test_tag(): assert tag("a") == "a"
+def test_keep(tmp_path): assert keep("a", tmp_path / "a") == "a"
 def test_sign(): assert sign(4) == "some"
 def test_lend(): assert lend("a", lambda book: print(book)) == "a"
 def test_shelve(): assert shelve([], "a") == 1
@@ -90,7 +98,7 @@ export const sign = (amount) => {
   return doubled && 'some';
 };
 export function lend(book, tell) {
-  tell(book);  <<run None
+  tell(book);  <<run partly seen
   return book;
 }
 export class Shelf {
@@ -101,7 +109,7 @@ export class Shelf {
   }
 }
 export async function later(amount) {
-  const doubled = amount * 2;  <<run None
+  const doubled = amount * 2;  <<run partly seen
   return doubled && 'some';
 }
 export async function fetched(days) {
@@ -183,7 +191,7 @@ func Heading(title string) string {
 }
 
 func Mark(name string) {
-	os.Setenv("LAST_LOAN", name)  <<run None
+	os.Setenv("LAST_LOAN", name)  <<run partly seen
 }
 """
 GO_TESTS = """\

@@ -90,7 +90,13 @@ def test_loosely(): assert fee(10) > 0
     [
         ("py", "if a.is_late: g(a)", None, True),
         ("py", "if a.weight > 10: g(a)", "no such input", True),
-        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", None, True),
+        ("py", "if a.is_late: g(a)", "partly seen", True),
+        ("py", "if a.is_late: g(a)", "same results", False),
+        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", "no such input", True),
+        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", None, False),
+        ("py", "if a < b: g(a)", "other result nearby", True),
+        ("py", "check(a)", "other output", True),
+        ("py", "c = size(a)", "other output", False),
         ("py", "if a.weight > 10: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "no such input", False),
         ("py", "if a < 0: g(a)", "no such input", False),
@@ -115,12 +121,11 @@ def test_which_survivors_are_named_at_first(language, code, effect, is_named):
 
 @pytest.mark.line_proof
 @pytest.mark.parametrize(
-    ("assertion", "survivor", "minor"),
-    [("late(9, 2)", "`>` could be `<=`", False), ("late(9, 2) == 3", "`>` could be `>=`", True)],
+    ("assertion", "survivor"), [("late(9, 2)", "`>` could be `<=`"), ("late(9, 2) == 3", "`>` could be `>=`")]
 )
-def test_the_opposite_of_a_condition_is_shown_if_it_survives_too(repo, assertion, survivor, minor):
+def test_the_opposite_of_a_condition_is_shown_if_it_survives_too(repo, assertion, survivor):
     begin(repo, min_proven=0)
     code = "def late(days, grace):\n    if days > grace:  <<run\n        return 3\n    return 4\n"
     test = f"from loans import late\ndef test_late(): assert {assertion}\n"
     line = line_at(verify(repo, {"loans.py": code, "tests/test_loans.py": test}), 2)
-    assert (line.survivor, line.minor) == (survivor, minor)
+    assert line.survivor == survivor

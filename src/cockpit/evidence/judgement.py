@@ -19,7 +19,17 @@ _Item = TypeVar("_Item")
 CheckStatus = Literal["passed", "failed", "known", "skipped", "unavailable"]
 """`known`: it fails, but only as it did before the change. `skipped`: not due, or after a failure."""
 LineState = Literal["proven", "run", "unrun", "unknown"]
-Effect = Literal["other result", "other spacing", "other state", "no such input", "one side", "same results"]
+Effect = Literal[
+    "other result",
+    "other result nearby",
+    "other output",
+    "other spacing",
+    "other state",
+    "no such input",
+    "one side",
+    "partly seen",
+    "same results",
+]
 """What a survivor does. docs/lines.md says what each means."""
 
 
@@ -160,6 +170,8 @@ class JudgedLine(Record):
     """For `run`: the mutant that no test noticed, as a clause such as "`>` could be `>=`"."""
     effect: Effect | None = None
     """For `run`, where it could be measured."""
+    example: str | None = None
+    """For `other result nearby`: the input, and what it gives with the mutant and without."""
     minor: bool = False
     """For `run`: little says that its survivor matters, so it is named only on request."""
     killed: str | None = None

@@ -149,7 +149,8 @@ def count_lines(some: Sequence[Passage]) -> int:
 
 
 def _rows(passage: Passage) -> list[str]:
-    return [f"{one_line(passage.place, 400)}  {passage.reason}", *(f"    {text}" for text in passage.quote)]
+    below = [*passage.quote, *([one_line(passage.first.example, 400)] if passage.first.example else [])]
+    return [f"{one_line(passage.place, 400)}  {passage.reason}", *(f"    {text}" for text in below)]
 
 
 def _are_near(one: Passage, other: Passage) -> bool:

@@ -2,23 +2,26 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from cockpit.evidence.judgement import Effect
+from cockpit.evidence.lines.nearby_inputs import telling_input
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
 from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.languages.common.mutants import Mutant
 
 # How the notes of the languages' runtimes begin.
-_RESULT, _SPACED_RESULT, _STATE, _DECISION, _ELSEWHERE = ">", "~", "=", "?", "!"
-_DIFFERENCES: dict[str, Effect] = {_RESULT: "other result", _SPACED_RESULT: "other spacing", _STATE: "other state"}
+_RESULT, _OUTPUT, _WITH_SPACING, _STATE, _DECISION, _UNSEEN, _TOO_MANY = ">", "|", "~", "=", "?", "!", "*"
+_LESSER: dict[str, Effect] = {_OUTPUT: "other output", _WITH_SPACING: "other spacing", _STATE: "other state"}
 
 
 class Seen(NamedTuple):
     effect: Effect
     test: Test = NO_TEST
-    """One that was given another result."""
+    """One that was given another result, or has an input near one that would be."""
+    example: str | None = None
 
 
 def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, seconds: float) -> Seen | None:
@@ -32,16 +35,26 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
         return None
     if not _was_probed(right := copy.run({target: unchanged}, tests, seconds)):
         return None
-    if _notes(right, _DECISION) and not _differing(wrong, right, _DECISION):
+    again = cache(lambda: copy.run({target: unchanged}, tests, seconds))  # a result may hold the time, or chance
+
+    def steady(kind: str) -> Test | None:
+        differing = _differing(wrong, right, kind)
+        varying = _differing(right, again(), kind) if differing else []
+        return next((test for test in differing if test not in varying), None)
+
+    is_met = not _notes(right, _DECISION) or _differing(wrong, right, _DECISION)
+    if is_met and (test := steady(_RESULT)):
+        return Seen("other result", test)
+    if found := telling_input(wrong, right, again):
+        return Seen("other result nearby", *found)
+    if not is_met:
         return Seen("no such input")
-    if _differing(wrong, right, _STATE):
-        again = copy.run({target: unchanged}, tests, seconds)  # a result may hold the time, or chance
-        for kind, effect in _DIFFERENCES.items():
-            varying = _differing(right, again, kind)
-            if steady := [test for test in _differing(wrong, right, kind) if test not in varying]:
-                return Seen(effect, steady[0])
-        return None
-    return None if _notes(wrong, _ELSEWHERE) or _notes(right, _ELSEWHERE) else Seen("same results")
+    for kind, effect in _LESSER.items():
+        if test := steady(kind):
+            return Seen(effect, test)
+    if _notes(wrong, _UNSEEN) or _notes(right, _UNSEEN):
+        return Seen("partly seen")
+    return None if _notes(right, _TOO_MANY) or _differing(wrong, right, _STATE) else Seen("same results")
 
 
 def _was_probed(trial: Trial) -> bool:

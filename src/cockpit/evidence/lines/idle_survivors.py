@@ -29,12 +29,17 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
 
 
 def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
-    if mutant.is_doubtful or line.effect in ("same results", "other spacing", "other state", "one side"):
+    if mutant.is_doubtful:
         return False
-    if mutant.rank is Rank.LOGIC and line.effect == "no such input":  # a part of the condition never decides
-        return True
-    is_all_that_is_known = not target.mutator.has_probes and mutant.weight is Weight.COARSE
-    return line.effect == "other result" or mutant.weight is Weight.CLEAR or is_all_that_is_known
+    if not target.mutator.has_probes:
+        return line.effect is None and mutant.weight >= Weight.COARSE
+    if line.effect == "no such input":  # a part of the condition never decides, or no test meets the limit
+        return mutant.rank is Rank.LOGIC or mutant.moves_a_limit
+    if line.effect in ("partly seen", None):
+        return mutant.rank is Rank.CONDITION
+    if line.effect == "other output":  # another value there is mostly wording
+        return mutant.weight >= Weight.COARSE
+    return line.effect in ("other result", "other result nearby")
 
 
 def _survivor(target: Target, line: JudgedLine) -> Mutant | None:

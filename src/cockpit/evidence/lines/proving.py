@@ -81,9 +81,9 @@ class Proving:
             nearest = next(
                 (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
             )
-            effect, given = self._seen.get(target) or (None, NO_TEST)
+            effect, given, example = self._seen.get(target) or (None, NO_TEST, None)
             name = name_of(given) or name_of(nearest) or None
-            return target.judged("run", survivor=tried.mutant.words, effect=effect, test=name)
+            return target.judged("run", survivor=tried.mutant.words, effect=effect, example=example, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
@@ -126,16 +126,13 @@ class Proving:
         self.tried[target] = tried
 
     def _find_effects(self) -> None:
-        """They get half of the time that is left. Where few lines are proven, all are named, so no build is spent."""
-        outcomes = [tried.fate.outcome for tried in self.tried.values()]
-        may_build = outcomes.count("killed") >= outcomes.count("survived")
-        # That a reversed condition survives says enough.
+        """They get half of the time that is left, the weightiest first."""
         due = {
             target: tried.mutant
             for target, tried in self.tried.items()
-            if tried.fate.outcome == "survived" and tried.mutant and tried.mutant.rank is not Rank.CONDITION
-            if self.plan.is_marked and (may_build or not target.mutator.compiles)
+            if tried.fate.outcome == "survived" and tried.mutant and self.plan.is_marked
         }
+        order = sorted(due, key=lambda each: (each.is_carried_over, due[each].is_doubtful, -due[each].weight))
 
         def find(copy: TrialCopy, target: Target) -> Seen | None:
             tests = self.nearest(target)
@@ -146,7 +143,7 @@ class Proving:
             return effect_of(copy, target, due[target], tests, 3 * self.reach.seconds + 5)
 
         half = self.workers.seconds_left / 2
-        self._seen = self.workers.each(list(due), find, seconds_each=2 * self.seconds_each, reserve=lambda: half)
+        self._seen = self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: half)
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""

@@ -230,7 +230,7 @@ class Mutator(ABC):
         text, line = self.source.text, self.source.line_at(start)
         code = self.source.code[max(self.source.offset_of(line), start - 400) : self.source.end_of_line(start)]
         before = after = ""
-        if code.count(old) > 1:
+        if len(re.findall(rf"\b{old}\b" if old[:1].isalpha() else re.escape(old), code)) > 1:
             before, after = text[left.start : start][-20:], text[end : right.end][:20]
         return Mutant(rank, Edit(start, end, new), REPLACED, before + old + after, before + new + after)
 

@@ -57,6 +57,7 @@ module.exports = (note, scope) => {
       throw error;
     } finally {
       depth -= 1;
+      if (results === MOST_NOTES && !depth) note('*');
       if (!depth && (reached || types.isPromise(result)) && (results += 1) <= MOST_NOTES) {
         const isForTest = isCalledByTest();
         const settled = (outcome) => reached && noteResult(outcome, self, values, isForTest);

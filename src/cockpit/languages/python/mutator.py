@@ -20,6 +20,7 @@ from cockpit.languages.common.mutants import (
 )
 from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
 from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
 
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
@@ -161,14 +162,7 @@ class PythonMutator(Mutator):
 
     def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
         node = _outermost_logic(self.node_around(mutant.edit))
-        if not node.enclosing("function_definition", "lambda"):
-            return ()
-        probes = tuple(each._replace(text=each.text.replace("_mark__", '_probes__()["probe"]')) for each in line.mark)
-        if mutant.rank > Rank.LOGIC:
-            return probes
-        keeps_value = not _is_condition(node)
-        before = f'__cockpit_probes__()["decided"]({NUMBER}, {keeps_value}, ('
-        return *probes, Edit(node.start, node.start, before), Edit(node.end, node.end, "))")
+        return probes_of(line, mutant, node, self.mark_call, is_condition=_is_condition(node))
 
     def is_for_some_versions(self, statement: Node) -> bool:
         around = (statement, *statement.ancestors())

@@ -3,30 +3,41 @@
 from __future__ import annotations
 
 import collections
+import functools
 import gc
 import inspect
+import pathlib
 import posix
 import re
+import runpy
 import sys
 import types
 import zlib
+from collections.abc import Sequence
 from typing import Any, Callable  # noqa: UP035
 
 note: Callable[[bytes], None] = globals()["NOTE"]
 
 _MOST_CALLS, _MOST_DECISIONS = 500, 5000
 _MOST_OBJECTS = 1000
-_IS_TEST = re.compile(r"(?:.*\.)?(?:tests?|conftest|test_\w*|\w*_tests?|mock)").fullmatch
+_IS_TEST = functools.lru_cache(None)(re.compile(r"(?:.*\.)?(?:tests?|conftest|test_\w*|\w*_tests?|mock)").fullmatch)
+_IS_SPECIAL = re.compile(r"__(?!call__)\w+|<(?!lambda).*").fullmatch
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 _SPACE = re.compile(r"\s|\\[nrt]")
 _RESUMES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _REACH_OUT = {posix.__name__, "_io", "io", "_socket", "socket", "_ssl", "sqlite3", "_posixsubprocess", "_thread"}
+_ONLY_LOOKS = re.compile(
+    r"read\w*|getvalue|seek|tell|close|l?stat|listdir|scandir|getcwd|fspath|isatty|get_ident|acquire|release|__\w+__"
+).fullmatch
 _NAMED = (type, types.ModuleType, types.CodeType)
 _counts: collections.Counter[int] = collections.Counter()
+_nearby = runpy.run_path(str(pathlib.Path(__file__).with_name("nearby_runtime.py")))
 
 
-def probe(number: int) -> None:
-    """Follow the call that the test made, from the line that calls this to its end."""
+def probe(number: int, seeds: Sequence[object] | None) -> None:
+    """Follow the call that the test made, from the line that calls this to its end. `seeds` ask for other inputs."""
+    if _nearby["is_searching"](has_reached_the_line=True):
+        return
     line = outermost = sys._getframe(1)
     if getattr(sys.getprofile(), "__self__", None).__class__ is _Call or not _has_room(number, _MOST_CALLS):
         return
@@ -36,25 +47,28 @@ def probe(number: int) -> None:
         frame = frame.f_back
     is_function = outermost.f_code.co_flags & inspect.CO_OPTIMIZED
     # A generator or a coroutine is followed only to its next pause.
-    if outermost.f_code.co_flags & _RESUMES or not is_function:
+    is_cut = outermost.f_code.co_flags & _RESUMES or not is_function
+    if is_cut:
         note(b"!")
     if is_function:
-        _Call(outermost, line)
+        is_due = seeds is not None and not is_cut
+        _Call(outermost, line, _nearby["search"](outermost, line, seeds, _in_words) if is_due else ("", []))
 
 
 def decided(number: int, keeps_value: bool, value: object) -> object:
     """Elsewhere than in a condition, it may be an array or a query, which has no truth."""
     value = value if keeps_value else bool(value)
-    if _has_room(-number, _MOST_DECISIONS):
+    if not _nearby["is_searching"]() and _has_room(-number, _MOST_DECISIONS):
         note(b"?%d %x" % (_counts[-number], _digest(_in_words([value]))))
     return value
 
 
 class _Call:
-    def __init__(self, frame: types.FrameType, line: types.FrameType) -> None:
-        code, values = frame.f_code, frame.f_locals
-        count = code.co_argcount + code.co_kwonlyargcount + bin(code.co_flags & 12).count("1")  # and *args, **kwargs
-        self._state = [values.get(name) for name in (*code.co_varnames[:count], *code.co_freevars)]
+    def __init__(self, frame: types.FrameType, line: types.FrameType, searched: tuple[str, list[bytes]]) -> None:
+        self._state = [*_nearby["inputs_of"](frame).values(), *map(frame.f_locals.get, frame.f_code.co_freevars)]
+        self._searched = searched
+        self._told: list[str] = []
+        self._output = sys.stdout = _Overheard(sys.stdout)
         self._module = line.f_globals
         self._error: object = None
         self._has_reached_out = False
@@ -67,9 +81,12 @@ class _Call:
         """A file, a socket, a mock or a test's own callback may have been told something else."""
         if event == "c_call" and "__cockpit_runtime__" not in frame.f_globals:
             module = function.__module__ or type(function.__self__).__module__
-            self._has_reached_out |= module in _REACH_OUT or function is print
-        elif event == "call" and frame.f_code.co_name[0] != "<":
-            self._has_reached_out |= bool(_IS_TEST(_module(frame)))
+            self._has_reached_out |= module in _REACH_OUT and not _ONLY_LOOKS(function.__name__)
+        elif event == "call" and _IS_TEST(_module(frame)) and frame.f_back and not _IS_TEST(_module(frame.f_back)):
+            self._has_reached_out |= frame.f_code.co_name[0] != "<"
+            if len(self._told) < _MOST_CALLS and not _IS_SPECIAL(frame.f_code.co_name):
+                given = (value for name, value in _nearby["inputs_of"](frame).items() if name != "self")
+                self._told.append(_in_words([frame.f_code.co_name, *given]))
 
     def _on_own_event(self, frame: types.FrameType, event: str, value: Any) -> Any:
         if event == "exception":
@@ -77,11 +94,18 @@ class _Call:
         elif event == "return":
             sys.settrace(self._others[0])
             sys.setprofile(self._others[1])
+            if sys.stdout is self._output:
+                sys.stdout = self._output.stream
             kept = repr([_outline(each) for name, each in [*self._module.items()] if not name.startswith("__")])
             result = self._error if value is None else value
             given = _in_words([result])
-            digests = _digest(_SPACE.sub("", given)), _digest(given), _digest(_in_words([kept, result, *self._state]))
-            note(b">%x\n~%x\n=%x" % digests)
+            # The search began in the middle of the call, which may have used up an input or changed its receiver.
+            for each in self._searched[1] if self._searched[0] == given else ():
+                note(b"+" + each)
+            given += "".join(self._told)
+            printed, state = "".join(self._output.written), _in_words([kept, result, *self._state])
+            texts = _SPACE.sub("", given), _SPACE.sub("", printed), given + printed, state
+            note(b">%x\n|%x\n~%x\n=%x" % tuple(map(_digest, texts)))
             if self._has_reached_out:
                 note(b"!")
             frame.f_trace = None
@@ -89,10 +113,24 @@ class _Call:
         return self._on_own_event
 
 
+class _Overheard:
+    """It stands for a stream, and keeps what is written to it."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream, self.written = stream, [""]
+
+    def write(self, text: Any) -> Any:
+        self.written.append(str(text))
+        return self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
 def _has_room(number: int, most: int) -> bool:
     _counts[number] += 1
-    if _counts[number] == most + 1:  # what is not noted may differ
-        note(b"!")
+    if _counts[number] == most + 1:
+        note(b"*")
     return _counts[number] <= most
 
 

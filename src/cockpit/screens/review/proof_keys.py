@@ -15,6 +15,9 @@ from cockpit.widgets.safe_text import QUIET, AnyText, join, plain
 _TESTS = {"proven": translatable("Noticed by: {test}"), "run": translatable("Run by: {test}")}
 _EFFECTS = {
     "other result": translatable("With the mutant, a test was given another result, and still passed."),
+    "other result nearby": translatable("No test has that input. It was made from the one in this test."),
+    "other output": translatable("With the mutant, the code printed something else, and the test still passed."),
+    "partly seen": translatable("The results were the same, but the code also acts elsewhere, as on a file or a mock."),
     "other spacing": translatable("The mutant changed only the white space in what a test was given."),
     "other state": translatable("The mutant changed an object or an inner result, but not what a test was given."),
     "one side": translatable("The tests need only one side of this limit. The other may only save time."),
@@ -36,6 +39,8 @@ class ProofKeys:
             line, text = found
             body: list[AnyText] = [plain(f"│ {visible_code(text.strip()[:_LONGEST_QUOTE])}", QUIET), ""]
             body.append(join([plain(*LINE_SIGNS[line.state]), plain(reason_of(line))]))
+            if line.example:
+                body += ["", plain(line.example)]
             if line.test and line.state in _TESTS:
                 body += ["", plain(tr(_TESTS[line.state], test=line.test))]
             if line.effect:
