@@ -77,6 +77,16 @@ def test_a_misnamed_test_is_looked_for_and_a_helper_is_not():
     assert declared_tests("tests/helpers.py", "def test_data():\n    return [5]\ndef check():\n    assert f()\n") == []
 
 
+@pytest.mark.parametrize(("suffix", "kinds"), [("_0_small", ()), ("_1", ()), ("_other", ("test-not-run",))])
+def test_a_test_runs_under_the_numbered_names_that_its_decorator_makes(python_shop, suffix, kinds):
+    shop = python_shop
+    shop.add_cap()
+    rows = f"def rows(test):\n    globals()[test.__name__ + {suffix!r}] = test\n\n\n"
+    test = "@rows\ndef test_rows():\n    assert fine(0) == 0\n"
+    shop.write({"tests/test_table.py": f"from library.fees import fine\n\n\n{rows}{test}"})
+    assert found(shop.judge())[1:] == kinds
+
+
 def test_tests_that_never_run_and_a_weakened_one_hold_the_story(python_shop):
     shop, failing = python_shop, "from library.fees import fine\n\n\ndef test_{}():\n    assert fine(0) == 2\n\n\n"
     shop.commit({"tests/manual/old_checks.py": failing.format("by_hand")})

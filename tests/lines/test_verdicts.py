@@ -354,3 +354,9 @@ def test_data_that_gets_shorter_is_compared_like_rewritten_tests(repo, rows, ver
     test = "import json\n" + TABLE % "json.load(open('tests/ages.json'))"
     begin(repo, LIMIT | {"tests/test_limits.py": test, "tests/ages.json": "[[11, 3], [12, 10], [40, 10]]"})
     assert found(verify(repo, {"tests/ages.json": rows})) == verdict
+
+
+def test_a_refactoring_may_rename_a_function_too(repo):
+    begin(repo, {"fines.py": "def fine(days):\n    return _rate() * days\n\n\ndef _rate():\n    return 25\n"})
+    new = "def fine(days):\n    daily = rate()\n    return daily * days\n\n\ndef rate():\n    return 25\n"
+    assert found(verify(repo, {"fines.py": new})) == ("accepted",)

@@ -134,9 +134,13 @@ def unrun_tests(sides: Sides, reported: Sequence[ReportedTest]) -> Iterator[Sign
     languages = {language_of(path) for paths in places for path in paths[:1]}
     unloaded = {path for case in reported if case.is_whole_file for path in sides.new.files_of(case)}
     words, neighbours_in = words_in(names), cache(partial(_neighbours, sides))
+    # A decorator may make a numbered test of each row, as `test_fee_0_small`.
+    numbered = {word[: found.start()] for word in words for found in re.finditer(r"_\d+(?:_|$)", word)}
 
     def ran(test: Declaration) -> bool:
         name = test.name
+        if test.is_decorated and name in numbered:
+            return True
         return name in words or (words_in(name) <= words and re.search(whole_word(name), names) is not None)
 
     def old_tests(path: str) -> list[Declaration]:

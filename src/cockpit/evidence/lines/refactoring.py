@@ -170,6 +170,7 @@ class Refactoring:
 
         With each, whether it is only a function's signature or a class's bases.
         """
+        names = self.sides.renames.names
         for side, other in ((self.added, self.removed), (self.removed, self.added)):
             places = {(target.path, target.line.number) for target in side.targets}
             theirs = [(path, each) for path, each in other.statements if each.is_head]
@@ -180,6 +181,8 @@ class Refactoring:
                     continue
                 replaced = in_place.get((path, head.hunk, head.kind))
                 if side is self.removed and (replaced or self._may_go(path, head)):
+                    continue
+                if replaced and [names.get(each, each) for each in replaced.tokens] == list(head.tokens):
                     continue
                 if (path, head.function["name"].text, *head.tokens) in moved and head.kind.endswith("_clause"):
                     continue

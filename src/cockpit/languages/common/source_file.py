@@ -60,6 +60,7 @@ class Declaration(NamedTuple):
     owner: str = ""
     """Its class or suite."""
     is_overwritten: bool = False
+    is_decorated: bool = False
 
 
 class ProjectTests(Protocol):

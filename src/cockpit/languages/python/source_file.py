@@ -226,10 +226,11 @@ class PythonFile(ParsedFile):
         for owner in classes:
             heading = " ".join([owner.name, *map(ast.unparse, [*owner.bases, *owner.keywords])])
             is_base = owner.name in parents or BASE_CLASS.search(f"{stem} {heading} {ast.get_docstring(owner)}")
+            inherits = any(last_name(base) != "object" for base in owner.bases)
             for method in (node for node in owner.body if isinstance(node, Def)):
                 if {"abstractmethod", "overload"} & decorator_names(method) or "Protocol" in heading:
                     verdicts[method.lineno] = False
-                elif not (is_base or owner.bases) and self._does_nothing(method):
+                elif not (is_base or inherits) and self._does_nothing(method):
                     verdicts[method.lineno] = True
         return verdicts
 
@@ -252,7 +253,8 @@ class PythonFile(ParsedFile):
             if isinstance(node, ast.ClassDef):
                 yield from self._tests_in(node.body)
             elif isinstance(node, Def) and is_test(self.path, node) and not is_benchmark(node):
-                yield Declaration(node.name, node.lineno, is_overwritten=last[node.name] is not node)
+                is_overwritten, is_decorated = last[node.name] is not node, bool(node.decorator_list)
+                yield Declaration(node.name, node.lineno, is_overwritten=is_overwritten, is_decorated=is_decorated)
 
     def _misnamed_tests(self) -> Iterator[Declaration]:
         """Beside real tests, a function that takes nothing, asserts, and is never called was meant to be one."""
