@@ -21,6 +21,7 @@ from cockpit.git.gateway import Git
 from cockpit.project.settings import Settings
 
 SETTINGS = Settings(version=1)
+AS_A_COMMIT = Terms(subjects=("A commit",))
 
 
 def changes_with_tests(git: Git) -> Iterator[Change]:
@@ -44,7 +45,7 @@ def main(repositories: tuple[Path, ...], commits: int, skip: int) -> None:
         seconds = []
         for change in islice(changes_with_tests(Git(repository)), skip, skip + commits):
             started = time.perf_counter()
-            findings = inspect_change(change, SETTINGS, Terms()).findings
+            findings = inspect_change(change, SETTINGS, AS_A_COMMIT).findings
             seconds.append(time.perf_counter() - started)
             verdicts[verdict_of(findings)] += 1
             kinds.update({str(finding.kind) for finding in findings})
