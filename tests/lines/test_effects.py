@@ -58,7 +58,7 @@ async def later(days):
     return days + 2  <<run other result
 def sum_to(count):
     if count < 4:  <<run one side
-        return [0, 1, 3][count]
+        return [0, 1, 3, 6, 10][count]
     return sum(range(count), count)
 def heading(title):
     indent = 2  <<run other spacing
@@ -121,6 +121,17 @@ export function triple(count) {
   }
   return count === 2 ? 6 : 0;
 }
+export function fee(weight) {
+  if (weight > 10) {  <<run no such input
+    return 30;
+  }
+  return 5 }
+export function cut(total, member) {
+  if (total > 100 && member) {  <<run no such input
+    return 1;
+  }
+  return 0;
+}
 export function heading(title) {
   const indent = 2;  <<run other spacing
   return `${' '.repeat(indent)}${title}`;
@@ -134,7 +145,7 @@ export function logged(amount) {
 NODE_TESTS = """\
 import assert from 'node:assert';
 import test from 'node:test';
-import { quote, sign, lend, Shelf, later, fetched, logged, heading, triple } from './loans.mjs';
+import { quote, sign, lend, Shelf, later, fetched, logged, heading, triple, fee, cut } from './loans.mjs';
 test('quote', () => assert.deepEqual([quote(2).due, quote(12).due], [6, 30]));
 test('sign', () => assert.equal(sign(4), 'some'));
 test('lend', () => assert.equal(lend('a', () => {}), 'a'));
@@ -142,6 +153,8 @@ test('shelf', () => assert.equal(new Shelf().put('a'), 1));
 test('later', async () => assert.equal(await later(4), 'some'));
 test('fetched', async () => assert.ok(await fetched(4)));
 test('triple', () => assert.deepEqual([triple(2), triple(99)], [6, 297]));
+test('fee', () => assert.equal(fee(20), 30));
+test('cut', () => assert.deepEqual([cut(20, false), cut(200, true)], [0, 1]));
 test('heading', () => assert.equal(heading('Loans').trim(), 'Loans'));
 test('logged', () => assert.equal(logged(4), 'some'));
 """
@@ -185,6 +198,13 @@ func Triple(count int) int {
 	return count * 3
 }
 
+func Fee(weight int) int {
+	if weight > 10 {  <<run no such input
+		return 30
+	}
+	return 5
+}
+
 func Heading(title string) string {
 	indent := 2  <<run other spacing
 	return "    "[:indent] + title
@@ -206,7 +226,7 @@ func TestLoans(t *testing.T) {
 	short, _ := Quote(2)
 	long, _ := Quote(12)
 	Mark("a")
-	if strings.TrimSpace(Heading("Loans")) != "Loans" || Triple(2) != 6 || Triple(9) != 27 {
+	if strings.TrimSpace(Heading("Loans")) != "Loans" || Triple(2) != 6 || Triple(9) != 27 || Fee(20) != 30 {
 		t.Fail()
 	}
 	if short != 6 || long != 30 || Sign(4) != "some" || Sign(0) != "" || new(Shelf).Put("a") != 1 {

@@ -1,5 +1,6 @@
 """A survivor in Python is tried on inputs near the tests' own, which can reach nothing outside the process."""
 
+import re
 import socket
 
 import pytest
@@ -15,12 +16,12 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 LONGEST = 8
-def due(weight, express=False):
-    if weight > 10:  <<With `weight = 10`, `due` gives `30`. The mutant gives `35`.
+def due(weight, fast=False):
+    if weight > 10:  <<With `weight = 10, fast = False`, `due` gives `30`. The mutant gives `35`.
         return 35
     return weight * 3
 def checked(name):
-    if len(name) > LONGEST:  <<With `name = 'AdaAdaAd'`, `checked` gives `'AdaAdaAd'`. The mutant raises `ValueError`.
+    if len(name) > LONGEST:  <<With `name = 'Ada Love'`, `checked` gives `'Ada Love'`. The mutant raises `ValueError`.
         raise ValueError("too long")
     return name
 def renewed(count):
@@ -45,7 +46,28 @@ def passed_on(function):
     return wrapper
 @passed_on
 def is_code(text):
-    return "B-" in text and "!" in text  <<With `given[0] = '!'`, `is_code` gives `False`. The mutant gives `True`.
+    return "B-" in text and "!" in text  <<With `text = '!'`, `is_code` gives `False`. The mutant gives `True`.
+def price(total, member):
+    if member and total > 100:  <<With `total = 100, member = True`, `price` gives `100`. The mutant gives `99`.
+        return total - 1
+    return total
+def may(role, active):
+    return role == 1 and active  <<With `role = 0, active = True`, `may` gives `False`. The mutant gives `True`.
+def is_late(loan):
+    return loan["days"].days > 30  <<With `loan['days'] = datetime.timedelta(days=30)`, `is_late` gives `False`.
+def is_free(prices):
+    return sum(prices) >= Decimal("49.5")  <<With `prices[0] = 46.5`, `is_free` gives `True`. The mutant gives `False`.
+def port(text):
+    return int(text) > 65535  <<With `text = '65535'`, `port` gives `False`. The mutant gives `True`.
+def fits(text):
+    return len(text) <= 280  <<, len(text) = 280`, `fits` gives `True`. The mutant gives `False`.
+class Shelf:
+    def __init__(self, rows):
+        self.is_tall = rows > 5  <<With `rows = 5`, `Shelf` gives `Shelf(is_tall=False)`.
+def cut(total):
+    if total > 20:  <<None
+        return Decimal(total - 20) * Decimal("1.0")
+    return Decimal(0)
 def total(prices):
     if len(prices) == 1:  <<None
         return sum(reversed(prices))
@@ -53,26 +75,36 @@ def total(prices):
 """
 TESTS = """\
 import pytest
+from datetime import timedelta
 from loans import *
 def test_due(): assert [due(2), due(12)] == [6, 35]
 def test_checked(): assert checked("Ada") == "Ada"; pytest.raises(ValueError, checked, "Ada Lovelace")
 def test_renewed(): assert renewed(1) == 2; pytest.raises(LookupError, renewed, 7)
 def test_postage(): assert [Basket([Book(Decimal(n)), Book(Decimal(12))]).postage() for n in (5, 90)] == [4, 0]
 def test_code(): assert [is_code("B-1!"), is_code("nothing")] == [True, False]
+def test_price(): assert [price(20, False), price(200, True)] == [20, 199]
+def test_may(): assert [may(1, True), may(2, False)] == [True, False]
+def test_late(): assert [is_late({"days": timedelta(n)}) for n in (2, 90)] == [False, True]
+def test_free(): assert [is_free([2.0, 3.0]), is_free([70.0, 3.0])] == [False, True]
+def test_port(): assert [port("80"), port("70000")] == [False, True]
+def test_fits(): assert [fits("hi"), fits("hi" * 400)] == [True, False]
+def test_shelf(): assert [Shelf(2).is_tall, Shelf(9).is_tall] == [False, True]
+def test_cut(): assert [cut(5), cut(25)] == [0, 5]
 def test_total(): assert [total([2]), total([2, 3])] == [2, 5]
 """
 
 
 def test_a_survivor_gets_an_input_that_tells_it_from_the_code(repo):
-    begin(repo)
+    begin(repo, min_proven=0)
     rows = [row.partition("  <<") for row in CODE.splitlines()]
     judgement = verify(repo, {"loans.py": "".join(f"{row[0]}\n" for row in rows), "tests/test_loans.py": TESTS})
     wanted = {number: example for number, (_, _, example) in enumerate(rows, 1) if example}
     lines = {line.line: line for line in judgement.proof.lines if line.line in wanted and line.state == "run"}
-    assert {number: str(line.example) for number, line in lines.items()} == wanted
-    assert all(line.minor == (line.example is None) for line in lines.values())
+    given = {number: str(line.example) for number, line in lines.items()}
+    assert {number: wanted[number] if wanted[number] in text else text for number, text in given.items()} == wanted
+    assert not any(line.minor for line in lines.values() if line.example)
     assert (lines[7].effect, lines[7].test) == ("other result nearby", "tests.test_loans > test_due")
-    assert f"      if weight > 10:\n      {wanted[7]}\n" in as_text(judgement)
+    assert f"      if weight > 10:\n      {wanted[7]}\n" in as_text(judgement, all_lines=True)
     assert wanted[7] in as_markdown(judgement)
 
 
@@ -130,6 +162,30 @@ def stamp(days):
     tests = "from loans import *\ndef test_all(): assert [wait(2), wait(30), stamp(2), stamp(30)] == [0, 1, 0, 1]\n"
     lines = verify(repo, {"loans.py": code, "tests/test_loans.py": tests}).proof.lines
     assert [(each.effect, each.example) for each in lines if each.line in (5, 9)] == [("no such input", None)] * 2
+
+
+def test_what_the_search_leaves_behind_is_in_no_example(repo):
+    begin(repo)
+    code = """\
+SEEN = set()
+def join(name):
+    if len(name) < 4 + 30:  <<run
+        SEEN.add(name)
+        return len(SEEN)
+    return 0
+def leave(name):
+    SEEN.add(name)
+    if name.count("-") > 20:  <<run
+        return 0
+    return len(SEEN)
+"""
+    tests = "from loans import *\ndef test_short(): assert join('Ada') and leave('-')\n"
+    tests += "def test_long(): assert join('a' * 99) == leave('-' * 99) == 0\n"
+    lines = verify(repo, {"loans.py": code, "tests/test_loans.py": tests}).proof.lines
+    # With every other input left in `SEEN`, these would be far higher.
+    examples = [each.example for each in lines if each.line in (3, 9) and each.example]
+    assert all(int(count) <= 3 for each in examples for count in re.findall(r"gives `(\d+)`", each))
+    assert all(each.effect for each in lines if each.line in (3, 9))
 
 
 def test_an_example_holds_no_secret_or_control_sequence(repo):

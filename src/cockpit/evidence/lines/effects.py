@@ -6,11 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from cockpit.evidence.judgement import Effect
-from cockpit.evidence.lines.nearby_inputs import telling_input
+from cockpit.evidence.lines.nearby_inputs import Chosen, telling_input
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
 from cockpit.evidence.lines.trial_copy import TrialCopy
-from cockpit.languages.common.mutants import Mutant
+from cockpit.languages.common.mutants import CHOSEN_INPUTS, Edit, Mutant
 
 # How the notes of the languages' runtimes begin.
 _RESULT, _OUTPUT, _WITH_SPACING, _STATE, _DECISION, _UNSEEN, _TOO_MANY = ">", "|", "~", "=", "?", "!", "*"
@@ -28,14 +28,15 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     """None where it cannot be told."""
     if not (probes := target.mutator.probes(target.line, mutant)):
         return None
-    probed = replace(mutant, edge=None, probes=probes)
-    text = target.mutator.source.text[mutant.edit.start : mutant.edit.end]
-    unchanged = replace(probed, edit=mutant.edit._replace(text=text))
-    if not _was_probed(wrong := copy.run({target: probed}, tests, seconds)):
+    unchanged = mutant.edit._replace(text=target.mutator.source.text[mutant.edit.start : mutant.edit.end])
+
+    def run(edit: Edit, chosen: Chosen) -> Trial:
+        filled = tuple(each._replace(text=each.text.replace(CHOSEN_INPUTS, str(chosen))) for each in probes)
+        return copy.run({target: replace(mutant, edit=edit, edge=None, probes=filled)}, tests, seconds)
+
+    if not (_was_probed(wrong := run(mutant.edit, [])) and _was_probed(right := run(unchanged, []))):
         return None
-    if not _was_probed(right := copy.run({target: unchanged}, tests, seconds)):
-        return None
-    again = cache(lambda: copy.run({target: unchanged}, tests, seconds))  # a result may hold the time, or chance
+    again = cache(lambda: run(unchanged, []))  # a result may hold the time, or chance
 
     def steady(kind: str) -> Test | None:
         differing = _differing(wrong, right, kind)
@@ -45,7 +46,7 @@ def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, sec
     is_met = not _notes(right, _DECISION) or _differing(wrong, right, _DECISION)
     if is_met and (test := steady(_RESULT)):
         return Seen("other result", test)
-    if found := telling_input(wrong, right, again):
+    if found := telling_input(wrong, right, lambda chosen: (run(mutant.edit, chosen), run(unchanged, chosen))):
         return Seen("other result nearby", *found)
     if not is_met:
         return Seen("no such input")

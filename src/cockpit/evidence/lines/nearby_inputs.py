@@ -14,7 +14,10 @@ from cockpit.evidence.lines.trial import Test, Trial
 
 _NOTE = "+"
 _MOST_QUOTED = 44
+_MOST_CONFIRMED = 4
 _BEFORE_THE_DIFFERENCE = 16
+_ALL_THE_SAME = re.compile(r"\s|\\[nrt]|(?<=\d)\.0+\b|(?<=\.\d)0+\b|(?<=\.\d\d)0+\b")
+"""White space, and zeros at the end of a fraction."""
 _GIVES = translatable("With `{input}`, `{function}` gives `{now}`. The mutant gives `{would}`.")
 _NOW_RAISES = translatable("With `{input}`, `{function}` raises `{now}`. The mutant gives `{would}`.")
 _WOULD_RAISE = translatable("With `{input}`, `{function}` gives `{now}`. The mutant raises `{would}`.")
@@ -24,11 +27,16 @@ class _Input(NamedTuple):
     test: Test
     call: int
     """A digest of the test's own call."""
+    index_in_call: int
     function: str
+    others: str
+    """The call's other inputs, in words."""
     place: str
     own: str
     """What the test has there."""
     value: str
+    size: int
+    """Its length, where that is not the test's."""
 
 
 class _Given(NamedTuple):
@@ -37,14 +45,30 @@ class _Given(NamedTuple):
     text: str
 
 
-def telling_input(wrong: Trial, right: Trial, again: Callable[[], Trial]) -> tuple[Test, str] | None:
-    """The test whose input it is near, and the example in words."""
+Chosen = list[list[int]]
+"""Inputs, each by its call and its index."""
+
+
+def telling_input(
+    wrong: Trial, right: Trial, alone: Callable[[Chosen], tuple[Trial, Trial]]
+) -> tuple[Test, str] | None:
+    """The test whose input it is near, and the example in words.
+
+    `alone` tries inputs with the mutant and without, where neither chance nor an earlier call can pass for its effect.
+    """
     theirs, ours = _results(wrong), _results(right)
-    telling = [each for each, given in ours.items() if each in theirs and _tells(given, theirs[each])]
-    repeated = _results(again()) if telling else {}
-    steady = (each for each in telling if repeated.get(each) == ours[each])
-    best = min(steady, key=lambda each: (ours[each].kind != "value", len(each.place + each.value), each), default=None)
-    return best and (best.test, _in_words(best, ours[best], theirs[best]))
+
+    def oddness(each: _Input) -> tuple[object, ...]:
+        is_cut = each.value[:1] in "{[(" and len(each.value) < len(each.own)
+        is_odd = theirs[each].kind == "accident", ours[each].kind != "value", is_cut
+        return *is_odd, len(each.place + each.value), each.place, each.value, each
+
+    telling = (each for each, given in ours.items() if each in theirs and _tells(given, theirs[each]))
+    if not (best := sorted(telling, key=oddness)[:_MOST_CONFIRMED]):
+        return None
+    would, now = map(_results, alone([[each.call, each.index_in_call] for each in best]))
+    steady = (each for each in best if (now.get(each), would.get(each)) == (ours[each], theirs[each]))
+    return next(((each.test, _in_words(each, ours[each], theirs[each])) for each in steady), None)
 
 
 def _results(trial: Trial) -> dict[_Input, _Given]:
@@ -58,15 +82,18 @@ def _results(trial: Trial) -> dict[_Input, _Given]:
 
 
 def _tells(ours: _Given, theirs: _Given) -> bool:
-    is_different = re.sub(r"\s|\\[nrt]", "", ours.text) != re.sub(r"\s|\\[nrt]", "", theirs.text)
+    is_different = _ALL_THE_SAME.sub("", ours.text) != _ALL_THE_SAME.sub("", theirs.text)
     return is_different and ours.kind != "accident" and "value" in (ours.kind, theirs.kind)
 
 
 def _in_words(given: _Input, ours: _Given, theirs: _Given) -> str:
     wording = _NOW_RAISES if ours.kind != "value" else _WOULD_RAISE if theirs.kind != "value" else _GIVES
+    changed = f"{_quoted(given.place)} = {_quoted(given.value, beside=given.own)}"
+    if given.size and len(given.value) > _MOST_QUOTED:
+        changed += f", len({_quoted(given.place)}) = {given.size}"
     return tr(
         wording,
-        input=f"{_quoted(given.place)} = {_quoted(given.value, beside=given.own)}",
+        input=", ".join(filter(None, (changed, one_line(mask(given.others), 2 * _MOST_QUOTED).replace("`", "'")))),
         function=_quoted(given.function),
         now=_quoted(ours.text, beside=theirs.text),
         would=_quoted(theirs.text, beside=ours.text),

@@ -136,11 +136,12 @@ class Proving:
 
         def find(copy: TrialCopy, target: Target) -> Seen | None:
             tests = self.nearest(target)
+            seen = effect_of(copy, target, due[target], tests, 3 * self.reach.seconds + 5)
+            if seen and seen.effect != "no such input":
+                return seen
             fates = (self.killing.fate(copy, target, each, tests, may_miss=True) for each in due[target].one_sided)
             # Where both survive the tests are weak, and where neither does they need both sides of the limit.
-            if sorted(fate.outcome for fate in fates) == ["killed", "survived"]:
-                return Seen("one side")
-            return effect_of(copy, target, due[target], tests, 3 * self.reach.seconds + 5)
+            return Seen("one side") if sorted(fate.outcome for fate in fates) == ["killed", "survived"] else seen
 
         half = self.workers.seconds_left / 2
         self._seen = self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: half)

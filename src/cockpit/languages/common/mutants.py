@@ -12,6 +12,8 @@ from cockpit.base.secrets import mask
 
 NUMBER = "\0number\0"
 """In an edit's text, it stands for the number that the mark reports."""
+CHOSEN_INPUTS = "\0inputs\0"
+"""In a probe's text, it stands for a list of the nearby inputs to try, each alone. An empty one asks for a search."""
 
 REPLACED = translatable("`{old}` could be `{new}`")
 LEFT_OUT = translatable("`{old}` could be left out")

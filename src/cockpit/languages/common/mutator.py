@@ -34,7 +34,11 @@ VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
-_STATED_LIMIT = re.compile(r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}")
+_STATED_LIMIT = re.compile(
+    r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}"
+    r"""|(?:new )?[\w.:]*(?:Decimal|timedelta)\((?:\w+=)?["']?(?![0.]+["')])\d[\d_.]*["']?\)"""
+)
+_JOINS_CONDITIONS = ("boolean_operator", "binary_expression")
 _DESTROYS = re.compile(
     r"\b(?:rmtree|removedirs|RemoveAll|remove_dir_all|deleteDirectory|deleteRecursively|rimraf|rm(?:dir)?(?:Sync)?"
     r"|killpg|(?:os|process|syscall)\.[kK]ill)\(|\brm\W{1,5}-[a-zA-Z]*r"
@@ -89,8 +93,7 @@ class Mutator(ABC):
     """An expression that reports `NUMBER`."""
     trap_call: ClassVar[str]
     """An expression of the same type that fails."""
-    forcings: ClassVar[tuple[str, str]] = "|| true", "&& false"
-    """What makes the comparison before it always true, and always false."""
+    truths: ClassVar[tuple[str, str]] = "true", "false"
     compiles: ClassVar = True
     """A mutant may fail to build."""
     has_probes: ClassVar = False
@@ -245,8 +248,8 @@ class Mutator(ABC):
         if not (is_clamp or _NEVER_EXACT.search(f"{left.text} {right.text}")):
             boundary = self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
             is_limit = any(map(_STATED_LIMIT.fullmatch, (left.text, right.text)))
-            forced = (self.wrapped(Rank.CONDITION, left.parent, "(", f" {each})", REVERSED) for each in self.forcings)
-            boundary = replace(boundary, moves_a_limit=is_limit, one_sided=tuple(forced) if is_limit else ())
+            forced = tuple(self._forced(left.parent)) if is_limit else ()
+            boundary = replace(boundary, moves_a_limit=is_limit, one_sided=forced)
             watched = self._watched(left, right, BOUNDARIES[old])
             yield replace(boundary, edge=Edge(watched, opposite)) if watched else boundary
         yield opposite
@@ -257,6 +260,13 @@ class Mutator(ABC):
             whole, rest = int(found[1].replace("_", "")), found[2]
             if not (whole == 0 and rest[:1] in tuple("xXoObB")):
                 yield self.replaced(rank, node, f"{whole + 1}{rest}")
+
+    def _forced(self, comparison: Node) -> Iterator[Mutant]:
+        """A whole condition made always true, and always false. Each is fair only if a test goes the other way."""
+        around = next((each for each in comparison.ancestors() if not self.is_wrapper(each)), comparison)
+        for given, other in () if around.type in _JOINS_CONDITIONS else (self.truths, self.truths[::-1]):
+            if text := self.watching(comparison, f"({self.text(comparison)})", other, given):
+                yield Mutant(Rank.CONDITION, Edit(comparison.start, comparison.end, text), REVERSED, comparison.text)
 
     def _watched(self, left: Node, right: Node, operator: str) -> Edit | None:
         whole, sides = left.parent, (self.text(left), self.text(right))

@@ -227,7 +227,11 @@ class JavaScriptMutator(Mutator):
     def _decides(self, node: Node) -> bool:
         """`&&` or `||` that gives a truth, and does not pick a value."""
         right = _bare(node["right"])
-        is_compared = right.type == "binary_expression" and self._sign(right) in (*BOUNDARIES, *_OPPOSITES)
+        is_flag = right.type in ("identifier", "member_expression") and node.parent.type == "return_statement"
+        sides = (right, _bare(node["left"])) if is_flag else (right,)
+        is_compared = any(
+            each.type == "binary_expression" and self._sign(each) in (*BOUNDARIES, *_OPPOSITES) for each in sides
+        )
         return _is_condition(_whole_condition(node)) or is_compared or right.text.startswith("!")
 
     def _without(self, statement: Node) -> Iterator[Mutant]:

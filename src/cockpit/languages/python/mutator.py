@@ -19,6 +19,7 @@ from cockpit.languages.common.mutants import (
     is_prose,
 )
 from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
+from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
@@ -46,6 +47,7 @@ _DECLARES_TYPE = re.compile(
 )
 _CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)[._]|_)?cast")
 _OLD_GENERIC = re.compile(r"(?:(?:t|ty|typing)\.)?(List|Dict|Tuple|Set|FrozenSet|Type)")
+_EMPTY = {"dict()": "{}", "{}": "{}", "list()": "[]", "[]": "[]", "tuple()": "()", "()": "()"}
 _ONLY_A_TYPE = re.compile(r"(?:\w+\.)?(?:Protocol|TypedDict)\b")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
@@ -79,7 +81,7 @@ class PythonMutator(Mutator):
     )
     mark_call = f"__cockpit_mark__({NUMBER})"
     trap_call = "(1 // 0)"
-    forcings = "or True", "and False"
+    truths = "True", "False"
     compiles = False
     has_probes = True
     machine_condition = _MACHINE
@@ -177,6 +179,8 @@ class PythonMutator(Mutator):
             return self.usual_form(node["value"]) or node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
             return f"class {node['name'].text}"
+        if node.type in ("call", "dictionary", "list", "tuple") and (empty := _EMPTY.get(squeeze(node.text))):
+            return empty
         if node.type == "call" and node["function"].text == "super":
             own = node.enclosing("class_definition")["name"].text
             named = [each.text for each in node["arguments"].children]
@@ -363,7 +367,11 @@ def _is_condition(node: Node) -> bool:
 
 def _decides(node: Node) -> bool:
     """`and` or `or` that gives a truth, and does not pick a value."""
-    return _is_truth(_outermost_logic(node)) or node["right"].type in ("comparison_operator", "not_operator")
+    is_flag = node["right"].type in ("identifier", "attribute") and node.parent.type != "boolean_operator"
+    sides = (node["right"], node["left"]) if is_flag else (node["right"],)
+    return _is_truth(_outermost_logic(node)) or any(
+        each.type in ("comparison_operator", "not_operator") for each in sides
+    )
 
 
 def _is_truth(logic: Node) -> bool:

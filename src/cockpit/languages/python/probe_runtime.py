@@ -34,7 +34,7 @@ _counts: collections.Counter[int] = collections.Counter()
 _nearby = runpy.run_path(str(pathlib.Path(__file__).with_name("nearby_runtime.py")))
 
 
-def probe(number: int, seeds: Sequence[object] | None) -> None:
+def probe(number: int, seeds: Sequence[object] | None, chosen: Sequence[Sequence[int]]) -> None:
     """Follow the call that the test made, from the line that calls this to its end. `seeds` ask for other inputs."""
     if _nearby["is_searching"](has_reached_the_line=True):
         return
@@ -52,7 +52,7 @@ def probe(number: int, seeds: Sequence[object] | None) -> None:
         note(b"!")
     if is_function:
         is_due = seeds is not None and not is_cut
-        _Call(outermost, line, _nearby["search"](outermost, line, seeds, _in_words) if is_due else ("", []))
+        _Call(outermost, line, _nearby["search"](outermost, line, seeds, chosen, _in_words) if is_due else ("", []))
 
 
 def decided(number: int, keeps_value: bool, value: object) -> object:
@@ -64,7 +64,7 @@ def decided(number: int, keeps_value: bool, value: object) -> object:
 
 
 class _Call:
-    def __init__(self, frame: types.FrameType, line: types.FrameType, searched: tuple[str, list[bytes]]) -> None:
+    def __init__(self, frame: types.FrameType, line: types.FrameType, searched: tuple[str | None, list[bytes]]) -> None:
         self._state = [*_nearby["inputs_of"](frame).values(), *map(frame.f_locals.get, frame.f_code.co_freevars)]
         self._searched = searched
         self._told: list[str] = []
@@ -100,7 +100,7 @@ class _Call:
             result = self._error if value is None else value
             given = _in_words([result])
             # The search began in the middle of the call, which may have used up an input or changed its receiver.
-            for each in self._searched[1] if self._searched[0] == given else ():
+            for each in self._searched[1] if self._searched[0] in (given, None) else ():
                 note(b"+" + each)
             given += "".join(self._told)
             printed, state = "".join(self._output.written), _in_words([kept, result, *self._state])

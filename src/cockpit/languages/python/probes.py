@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from cockpit.languages.common.mutants import NUMBER, Edit, Mutant, Rank, RunnableLine, is_prose
+from cockpit.languages.common.mutants import CHOSEN_INPUTS, NUMBER, Edit, Mutant, Rank, RunnableLine, is_prose
 from cockpit.languages.common.syntax import Node
 
 _MOST_SEEDS = 30
+_LONGEST_CODE = 200
 
 
 def probes_of(
@@ -19,7 +20,7 @@ def probes_of(
     if not (function := node.enclosing("function_definition", "lambda")):
         return ()
     seeds = None if mutant.is_doubtful else list(islice(_seeds(node, function), _MOST_SEEDS))
-    call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a})'
+    call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a}, {CHOSEN_INPUTS})'
     probes = tuple(each._replace(text=each.text.replace(mark_call, call)) for each in line.mark)
     if mutant.rank > Rank.LOGIC:
         return probes
@@ -28,12 +29,17 @@ def probes_of(
 
 
 def _seeds(node: Node, function: Node) -> Iterator[object]:
-    """What other inputs are made from: the names beside the mutant, each in a list, and the nearest literals."""
+    """What other inputs are made from: what is compared and named beside the mutant, and the nearest literals.
+
+    Code that is to be evaluated stands in a list.
+    """
     around = node if node.type.endswith(("_statement", "boolean_operator", "comparison_operator")) else node.parent
     names = (
         each.text for each in around.find("identifier", "attribute") if each.field not in ("attribute", "function")
     )
-    yield from ([name] for name in islice(dict.fromkeys(names), 8) if re.fullmatch(r"[\w.]+", name))
+    compared = (side.text for each in around.find("comparison_operator") for side in each.children)
+    code = dict.fromkeys((*compared, *(name for name in names if re.fullmatch(r"[\w.]+", name))))
+    yield from ([f"({each})"] for each in islice(code, 10) if len(each) < _LONGEST_CODE)
     for literal in sorted(function.find("integer", "float", "string"), key=lambda each: abs(each.start - node.start)):
         if len(literal.text) < 40 and not is_prose(literal.text) and not re.match(r"\w*[fFtT]|.*[jJ]$", literal.text):
             with suppress(ValueError, SyntaxError):
