@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
 
 from cockpit.base.errors import Stopped
@@ -149,10 +150,11 @@ class CheckRunner:
         wreck: Collection[str] = (),
         clean: Collection[str] = (),
         reuse: bool = True,
+        seconds: float = inf,
     ) -> Outcome:
         """Run on `tree`, without the files in `omit` and with those in `wreck` made unusable.
 
-        The submodules in `clean` lose their uncommitted edits.
+        The submodules in `clean` lose their uncommitted edits. `seconds` may lower the check's time limit.
         """
         key = self._copy_key(check, tree, omit, wreck, clean)
         kept = self.cache.result(key)
@@ -166,8 +168,9 @@ class CheckRunner:
             for folder in (copy.root / path for path in clean):
                 if folder.resolve().is_relative_to(copy.top.resolve()) and (folder / ".git").is_dir():  # not shared
                     Git(folder).attempt(*NO_HOOKS, "--work-tree=.", "checkout", "--force", "HEAD", "--", ".")
-            outcome = self._after_builds(copy, check)
-        self._keep(key, outcome, self.surroundings(tree))
+            outcome = self._after_builds(copy, check, seconds)
+        if outcome.ending != "timeout" or seconds >= self.settings.limits.check_seconds:
+            self._keep(key, outcome, self.surroundings(tree))
         return outcome
 
     @contextmanager
@@ -176,14 +179,15 @@ class CheckRunner:
             self.left_out = copy.left_out
             yield copy
 
-    def run_inside(self, copy: PrivateCopy, check: Check) -> Outcome:
-        outcome = self._run(check.model_copy(update={"run": copy.command(check.run)}), copy.root, copy.variables)
+    def run_inside(self, copy: PrivateCopy, check: Check, seconds: float = inf) -> Outcome:
+        moved = check.model_copy(update={"run": copy.command(check.run)})
+        outcome = self._run(moved, copy.root, copy.variables, seconds)
         return outcome.model_copy(update={"code_from": copy.code_from()})
 
-    def _after_builds(self, copy: PrivateCopy, check: Check) -> Outcome:
+    def _after_builds(self, copy: PrivateCopy, check: Check, seconds: float = inf) -> Outcome:
         for build in self.builds_before(check):
             self.run_inside(copy, build)
-        return self.run_inside(copy, check)
+        return self.run_inside(copy, check, seconds)
 
     def _timed(self, check: Check, outcome: Outcome) -> Outcome:
         if outcome.ending == "exited" and check in self.settings.checks:
@@ -279,7 +283,7 @@ class CheckRunner:
         listed = os.fsdecode(self.git.about([tree], "--literal-pathspecs", "ls-tree", "-z", tree, *options))
         return [entry.partition("\t")[::2] for entry in listed.split("\0") if entry]
 
-    def _run(self, check: Check, root: Path, env: dict[str, str]) -> Outcome:
+    def _run(self, check: Check, root: Path, env: dict[str, str], seconds: float = inf) -> Outcome:
         if self.should_stop():
             raise Stopped
         if root == self.project.root:
@@ -287,7 +291,8 @@ class CheckRunner:
         self.folder.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W+", "-", check.name)[:40]
         log = self.folder / f"{len(list(self.folder.glob('*.log'))) + 1:03}-{name}.log"
-        outcome = run_check(check, root, self.project, log, self.settings.limits.check_seconds, self.should_stop, env)
+        limit = min(seconds, self.settings.limits.check_seconds)
+        outcome = run_check(check, root, self.project, log, limit, self.should_stop, env)
         payload = {
             "name": check.name,
             "command": check.run,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from math import inf
 from textwrap import dedent
 
 from cockpit.base.messages import tr
@@ -19,10 +20,11 @@ from cockpit.evidence.cross_check.trivial_tests import (
     without_imports,
 )
 from cockpit.evidence.judgement import Finding
-from cockpit.languages import any_of, is_understood, read_source
+from cockpit.languages import any_of, is_understood, language_of, read_source
 from cockpit.project.paths import HARNESS_DIR
 from cockpit.project.settings import Check
 
+_SLOWER, _GRACE_SECONDS = 10, 30
 # Signs that a test fails for where it runs, and not for the code that it runs.
 _CIRCUMSTANCE = re.compile(
     r"\bgit\b|cwd|environ|getenv|\brandom\b|\bparents\b|ENOENT|EACCES|FileNotFound|No such file"
@@ -48,13 +50,11 @@ class Proof:
     def run(self) -> None:
         check_runner, change, tree = self.sides.check_runner, self.sides.change, self.sides.proof_tree
         omit = self._needless_files() if self.sides.holders else []
-        if self.before and not self.sides.holders:  # the tests are as they were, so the baseline has the answer
-            outcome = self.before
-        else:
-            outcome = check_runner.in_copy(self.check, tree, tr("new tests on old code"), omit=omit)
+        # Where the tests are as they were, the baseline has the answer.
+        outcome = self.before if self.before and not self.sides.holders else self._on_old_code(omit)
         proving = self._proving(outcome)
         if omit and not proving and self.sides.product_manifests:  # an unchanged test may read one
-            omit, outcome = [], check_runner.in_copy(self.check, tree, tr("new tests on old code"))
+            omit, outcome = [], self._on_old_code([])
             proving = self._proving(outcome)
         if not proving:
             whole = self.now if omit else None
@@ -83,6 +83,15 @@ class Proof:
         """Tests that the change wrote, as for another platform."""
         places = ((case, self.sides.new.find(case)) for case in self.now.having("skipped") if self.sides.holders)
         return [case for case, place in places if place and place.lines and self.sides.was_written(place)]
+
+    def _on_old_code(self, omit: list[str]) -> Outcome:
+        """The test for an endless loop's fix never ends there. Only a compiler could rightly take so much longer."""
+        sides = self.sides
+        mutators = (language_of(path).mutator for path in sides.code if is_understood(path))
+        is_interpreted = {bool(each and not each.compiles) for each in mutators} == {True}
+        seconds = _SLOWER * self.now.seconds + _GRACE_SECONDS if is_interpreted else inf
+        purpose = tr("new tests on old code")
+        return sides.check_runner.in_copy(self.check, sides.proof_tree, purpose, omit=omit, seconds=seconds)
 
     def _needless_files(self) -> list[str]:
         sides = self.sides
