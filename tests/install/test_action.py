@@ -25,12 +25,12 @@ def pull_request(repo, tmp_path):
         repo.git("switch", "-q", "--detach")
         head = repo.commit({"a.py": text} | (more or {}))
         repo.git("switch", "-q", base)
-        repo.commit({"before.py": "y = 1  # noqa\n"})
+        repo.commit({"before.py": "y = 1  # ruff: noqa\n"})
         repo.git("switch", "-q", "--detach")
         repo.git("merge", "-q", "--no-edit", head)
         repo.git("update-ref", MERGE, "HEAD")
         repo.git("switch", "-q", base)
-        repo.commit({"after.py": "z = 1  # noqa\n"})
+        repo.commit({"after.py": "z = 1  # ruff: noqa\n"})
 
         clone = Repo(tmp_path / "workspace")
         clone.git("remote", "add", "origin", repo.root.as_uri())
@@ -63,7 +63,7 @@ def test_no_value_is_pasted_into_a_script():
 @pytest.mark.slow
 def test_a_shallow_merge_commit_is_annotated_for_its_own_change_alone(pull_request):
     base = "release/$(touch${IFS}ran);'1"
-    clone = pull_request("x = 1\nBROKEN = 2  # noqa\n", base=base)
+    clone = pull_request("x = 1\nBROKEN = 2  # ruff: noqa\n", base=base)
     code, (fault, doubt) = judge(clone, base)
     assert (code, clone.git("status", "--porcelain")) == (1, "")
     assert fault.startswith("::error title=cockpit%3A check-failed")
@@ -73,7 +73,7 @@ def test_a_shallow_merge_commit_is_annotated_for_its_own_change_alone(pull_reque
 @pytest.mark.slow
 @pytest.mark.parametrize("depth, inputs, code", [(0, {}, 0), (0, {"fail_on": "doubt"}, 3), (2, {"base": "HEAD^"}, 0)])
 def test_a_clone_with_enough_history_needs_no_access_to_its_origin(pull_request, tmp_path, depth, inputs, code):
-    clone = pull_request("x = 2  # noqa\n", depth=depth)
+    clone = pull_request("x = 2  # ruff: noqa\n", depth=depth)
     clone.git("remote", "set-url", "origin", str(tmp_path / "gone"))
     ended, (doubt,) = judge(clone, **inputs)
     assert (ended, "file=a.py,line=1" in doubt) == (code, True)
@@ -82,7 +82,7 @@ def test_a_clone_with_enough_history_needs_no_access_to_its_origin(pull_request,
 @pytest.mark.slow
 def test_a_project_of_a_monorepo_is_annotated_from_the_repositorys_top(repo, pull_request):
     repo.commit({"web/cockpit.yaml": json.dumps(SETTINGS | {"checks": [{"name": "web", "run": "test -e b.py"}]})})
-    clone = pull_request("x = 1\n", more={"web/b.py": "y = 1  # noqa\n"})
+    clone = pull_request("x = 1\n", more={"web/b.py": "y = 1  # ruff: noqa\n"})
     code, found = judge(clone, working_directory="web")
     assert (code, any("suppression,file=web/b.py,line=1" in each for each in found)) == (0, True)
 

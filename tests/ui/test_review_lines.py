@@ -17,9 +17,12 @@ OLD = "".join(f"old_{number} = {number}\n" for number in range(1, 41))
 NEW = OLD.replace("old_2 = 2", "sure = 2").replace("old_30 = 30", "weak = 30\nnever = 31\nodd = 32")
 
 
+RUN = {"survivor": "`30` could be `31`", "effect": "other result nearby", "example": "With `a = [b]`, `f` gives `1`."}
+
+
 def judged(file="z.py", **states):
     """Each state is given its lines."""
-    facts = {"proven": {"killed": "`2` could be `3`", "test": "test_sure"}, "run": {"survivor": "`30` could be `31`"}}
+    facts = {"proven": {"killed": "`2` could be `3`", "test": "test_sure"}, "run": RUN}
     listed = ((state, number) for state, numbers in states.items() for number in numbers)
     return [JudgedLine(file=file, line=number, state=state, **facts.get(state, {})) for state, number in listed]
 
@@ -66,6 +69,9 @@ async def test_a_verification_marks_the_lines_and_leads_to_the_unproven_until_th
         await keys(view, ".")
         assert "weak" in cursor_row(view)
         assert "┃ △ `30` could be `31` and no test would fail" in view.text
+        await keys(view, "m")
+        await view.sees(RUN["example"])
+        await keys(view, "escape")
         await keys(view, ".")
         assert "never" in cursor_row(view)
         await keys(view, "V", "]", "m")

@@ -18,7 +18,7 @@ from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.small_edits import small_edits
 from cockpit.evidence.lines.targets import ChangedLines, Target
 from cockpit.evidence.tree_text import words_found
-from cockpit.languages.common.mutants import is_prose
+from cockpit.languages.common.mutants import Rank, is_prose
 from cockpit.languages.common.mutator import ChangedStatement
 from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import NO_NODE, Node
@@ -133,7 +133,7 @@ class Refactoring:
         yield from self._untested_losses()
 
     def _minor_lines(self) -> Iterator[tuple[str, int]]:
-        """Not those of an edit that is itself a mutant, or that brings a new value."""
+        """Not a condition that could be reversed, nor an edit that is itself a mutant or brings a new value."""
         edits = {(path, number) for path, number, _ in small_edits(self.added, self.removed)}
         edited = {
             (path, line)
@@ -142,7 +142,11 @@ class Refactoring:
             for line in each.own_lines
         }
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            if line.minor and (line.file, line.line) not in edited and not self._brings_a_value(target):
+            is_reversed = any(
+                each.rank is Rank.CONDITION and each.words == line.survivor for each in target.line.mutants
+            )
+            is_excluded = is_reversed or (line.file, line.line) in edited
+            if line.minor and not is_excluded and not self._brings_a_value(target):
                 yield line.file, line.line
 
     def _brings_a_value(self, target: Target) -> bool:

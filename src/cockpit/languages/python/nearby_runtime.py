@@ -29,6 +29,8 @@ from typing import Any, Callable  # noqa: UP035
 
 _MOST_CALLS, _MOST_INPUTS = 30, 400
 _SECONDS_IN_ALL, _SECONDS_FOR_A_CALL = 0.6, 0.15
+"""Of the processor, so that a busy machine finds the same."""
+_MOST_SECONDS_OF_WAITING = 1.0
 _LONGEST = 5000
 _HARMLESS_EVENTS = (
     "object.",
@@ -90,7 +92,7 @@ def search(
 
 def _in_a_fork(job: Callable[[int], None]) -> list[bytes]:
     """The whole lines that it writes to the pipe which it is given."""
-    started, (reading, writing) = posix.times().elapsed, posix.pipe()
+    started, (reading, writing) = posix.times(), posix.pipe()
     child = posix.fork()
     if not child:
         try:
@@ -103,7 +105,9 @@ def _in_a_fork(job: Callable[[int], None]) -> list[bytes]:
     posix.close(reading)
     with suppress(ChildProcessError):
         posix.waitpid(child, 0)
-    _spent[0] += posix.times().elapsed - started
+    ended = posix.times()
+    used = ended.children_user + ended.children_system - started.children_user - started.children_system
+    _spent[0] += max(used, (ended.elapsed - started.elapsed) * _SECONDS_FOR_A_CALL / _MOST_SECONDS_OF_WAITING)
     return said.split(b"\n")[:-1]
 
 
@@ -116,8 +120,10 @@ def _shut_in(pipe: int) -> None:
     _Search.has_begun = True
     sys.settrace(None)
     sys.setprofile(None)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, _SECONDS_FOR_A_CALL)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_REAL, _SECONDS_FOR_A_CALL)
+    signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS_OF_WAITING)
     highest = max(map(int, posix.listdir("/dev/fd")))
     posix.closerange(0, pipe)
     posix.closerange(pipe + 1, highest + 1)

@@ -139,7 +139,7 @@ def _texts_near(text: str, seeds: list[Any], sizes: list[int]) -> Iterator[str]:
     others = [*words, "", text[:-1], text[1:], text.swapcase(), *((text * size)[:size] for size in sizes[:12])]
     others += [each for word in words for each in (text + word, word + text)]
     pieces = [found.span() for found in itertools.islice(_PIECE.finditer(text), 200)] if len(text) < _LONGEST else []
-    chance = random.Random(text)
+    chance = random.Random(sum(map(ord, text)))  # for a text, newer Pythons would have to import a module
     edits = [(start, end, "") for start, end in pieces]
     edits += [(start, chance.choice((start, end)), chance.choice(words)) for start, end in pieces * 3]
     chance.shuffle(edits)
