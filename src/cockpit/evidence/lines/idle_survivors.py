@@ -12,7 +12,7 @@ def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine
     tested = {line.file for line in lines if line.state == "proven"}
     return [
         target.judged("unknown", cause="no fair mutant")
-        if line.file in tested and (mutant := _survivor(target, line)) and mutant.is_doubtful
+        if line.file in tested and (mutant := target.survivor(line)) and mutant.is_doubtful
         else line
         for target, line in zip(targets, lines, strict=True)
     ]
@@ -22,7 +22,7 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
     """The same lines, of which those are marked `minor` whose survivor nothing bears out."""
     return [
         line.model_copy(update={"minor": not _is_borne_out(target, line, mutant)})
-        if (mutant := _survivor(target, line))
+        if (mutant := target.survivor(line))
         else line
         for target, line in zip(targets, lines, strict=True)
     ]
@@ -40,7 +40,3 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
     if line.effect == "other output":  # another value there is mostly wording
         return mutant.weight >= Weight.COARSE
     return line.effect in ("other result", "other result nearby")
-
-
-def _survivor(target: Target, line: JudgedLine) -> Mutant | None:
-    return next((each for each in target.line.mutants if each.words == line.survivor), None)

@@ -8,12 +8,11 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from cockpit.base.messages import tr, translatable
-from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.lines.trial import Test, Trial
+from cockpit.languages.common.mutants import MOST_QUOTED, as_quote
 
 _NOTE = "+"
-_MOST_QUOTED = 44
 _MOST_CONFIRMED = 4
 _BEFORE_THE_DIFFERENCE = 16
 _ALL_THE_SAME = re.compile(r"\s|\\[nrt]|(?<=\d)\.0+\b|(?<=\.\d)0+\b|(?<=\.\d\d)0+\b")
@@ -89,11 +88,11 @@ def _tells(ours: _Given, theirs: _Given) -> bool:
 def _in_words(given: _Input, ours: _Given, theirs: _Given) -> str:
     wording = _NOW_RAISES if ours.kind != "value" else _WOULD_RAISE if theirs.kind != "value" else _GIVES
     changed = f"{_quoted(given.place)} = {_quoted(given.value, beside=given.own)}"
-    if given.size and len(given.value) > _MOST_QUOTED:
+    if given.size and len(given.value) > MOST_QUOTED:
         changed += f", len({_quoted(given.place)}) = {given.size}"
     return tr(
         wording,
-        input=", ".join(filter(None, (changed, one_line(mask(given.others), 2 * _MOST_QUOTED).replace("`", "'")))),
+        input=", ".join(filter(None, (changed, as_quote(mask(given.others), 2 * MOST_QUOTED)))),
         function=_quoted(given.function),
         now=_quoted(ours.text, beside=theirs.text),
         would=_quoted(theirs.text, beside=ours.text),
@@ -104,5 +103,5 @@ def _quoted(text: str, *, beside: str = "") -> str:
     """Of a long text, the part where it begins to differ from the other."""
     text, beside = mask(text), mask(beside)
     alike = next((index for index, (one, other) in enumerate(zip_longest(text, beside)) if one != other), 0)
-    start = max(alike - _BEFORE_THE_DIFFERENCE, 0) if max(len(text), len(beside)) > _MOST_QUOTED else 0
-    return one_line("…" * bool(start) + text[start:], _MOST_QUOTED).replace("`", "'")
+    start = max(alike - _BEFORE_THE_DIFFERENCE, 0) if max(len(text), len(beside)) > MOST_QUOTED else 0
+    return as_quote("…" * bool(start) + text[start:])

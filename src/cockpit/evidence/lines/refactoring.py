@@ -142,11 +142,9 @@ class Refactoring:
             for line in each.own_lines
         }
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            is_reversed = any(
-                each.rank is Rank.CONDITION and each.words == line.survivor for each in target.line.mutants
-            )
-            is_excluded = is_reversed or (line.file, line.line) in edited
-            if line.minor and not is_excluded and not self._brings_a_value(target):
+            mutant = target.survivor(line) if line.minor else None
+            may_stand = mutant and mutant.rank is not Rank.CONDITION and (line.file, line.line) not in edited
+            if may_stand and not self._brings_a_value(target):
                 yield line.file, line.line
 
     def _brings_a_value(self, target: Target) -> bool:

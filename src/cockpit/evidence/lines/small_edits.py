@@ -10,11 +10,10 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from cockpit.base.messages import tr
-from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.lines.conditions import is_reworded
 from cockpit.evidence.lines.targets import ChangedLines
-from cockpit.languages.common.mutants import is_prose
+from cockpit.languages.common.mutants import as_quote, is_prose
 from cockpit.languages.common.mutator import ChangedStatement
 
 _ALIKE = 0.55
@@ -119,4 +118,4 @@ def _is_other_value(went: Sequence[str], came: Sequence[str]) -> bool:
 
 def _quoted(tokens: Sequence[str]) -> str:
     text = re.sub(r" ?([.(\[=]) ?| ([,)\]])", r"\1\2", " ".join(tokens))
-    return one_line(mask(text.strip("., ")), 44).replace("`", "'")
+    return as_quote(mask(text.strip("., ")))

@@ -14,7 +14,7 @@ from cockpit.git.blobs import Blobs
 from cockpit.git.changes import FileChange, FileVersion
 from cockpit.git.gateway import LINK, SUBMODULE, Git
 from cockpit.languages import mutator_for
-from cockpit.languages.common.mutants import RunnableLine
+from cockpit.languages.common.mutants import Mutant, RunnableLine
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
 
 _MOST_QUOTED = 160
@@ -43,6 +43,9 @@ class Target:
         begin, end = self.line.function or (start, start)
         mutants = [(each.old, each.edit.text) for each in self.line.mutants]
         return digest(self.path, self.text, source.text[begin:end], start - begin, mutants)
+
+    def survivor(self, judged: JudgedLine) -> Mutant | None:
+        return next((each for each in self.line.mutants if each.words == judged.survivor), None)
 
     def judged(self, state: LineState, **more: str | None) -> JudgedLine:
         text = one_line(mask(self.text), _MOST_QUOTED) if state in ("run", "unrun") else ""

@@ -21,7 +21,7 @@ OTHER_VALUE = translatable("`{old}` could give another value")
 REVERSED = translatable("the condition `{old}` could be reversed")
 SKIPS_ITEM = translatable("the loop over `{old}` could skip an item")
 
-_MOST_QUOTED = 44
+MOST_QUOTED = 44
 _OPPOSITE_VALUES = ("true", "false", "nil")
 
 
@@ -90,8 +90,7 @@ class Mutant:
 
     @property
     def words(self) -> str:
-        old, new = (one_line(mask(text), _MOST_QUOTED).replace("`", "'") for text in (self.old, self.new))
-        return tr(self.wording, old=old, new=new)
+        return tr(self.wording, old=as_quote(mask(self.old)), new=as_quote(mask(self.new)))
 
 
 class Edge(NamedTuple):
@@ -130,6 +129,11 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
         parts += [text[position:start], new]
         position = end
     return "".join(parts) + text[position:]
+
+
+def as_quote(code: str, most: int = MOST_QUOTED) -> str:
+    """Fit to stand between backticks in a message. Secrets must have been masked."""
+    return one_line(code, most).replace("`", "'")
 
 
 def is_prose(literal: str) -> bool:
