@@ -28,5 +28,18 @@ def verify(repo, change, base=None):
     return judgement
 
 
+def assert_examples(repo, code, others):
+    """A line of `code` may end with `  <<` and a part of the example that it must get."""
+    rows = {path: [row.partition("  <<") for row in text.splitlines()] for path, text in code.items()}
+    judgement = verify(repo, {path: "".join(f"{row[0]}\n" for row in own) for path, own in rows.items()} | others)
+    wanted = {(path, number): row[2] for path, own in rows.items() for number, row in enumerate(own, 1) if row[2]}
+    lines = [line for line in judgement.proof.lines if (line.file, line.line) in wanted and line.state == "run"]
+    given = {(line.file, line.line): str(line.example) for line in lines}
+    wrong = {place: given.get(place) for place, part in wanted.items() if part not in given.get(place, "")}
+    assert not wrong, wrong
+    assert not any(line.minor for line in lines if line.example)
+    return judgement
+
+
 def line_at(judgement, number):
     return next(line for line in judgement.proof.lines if line.line == number)

@@ -2,8 +2,10 @@
 
 import pytest
 
+from cockpit.base.errors import Stopped
+from cockpit.evidence.lines import proving
 from cockpit.evidence.report import as_markdown, as_text
-from tests.lines.marked import begin, verify
+from tests.lines.marked import begin, line_at, verify
 from tests.runners.conftest import TOOL_HOMES
 from tests.runners.outcomes import needs
 
@@ -16,7 +18,7 @@ def quote(weight):
     days = weight + 2  <<run other result
     return {"due": _due(weight), "days": days}
 def _due(weight):
-    if weight > 10:  <<run no such input
+    if weight > 10:  <<run none nearby
         return 30
     return weight * 3
 def tag(book):
@@ -36,7 +38,7 @@ def shelve(shelf, book):
     return 1
 def refuse(count):
     raise Full(
-        count,  <<run other result
+        count,  <<run other state
     )
 def stamp(amount):
     doubled = amount * 2  <<run None
@@ -56,7 +58,7 @@ def each_due(days):
     yield days + 2  <<run other result
 async def later(days):
     return days + 2  <<run other result
-def sum_to(count):
+def sum_to(count, not_to_be_copied):
     if count < 4:  <<run one side
         return [0, 1, 3, 6, 10][count]
     return sum(range(count), count)
@@ -79,7 +81,7 @@ def test_remember(): assert remember('a') == 1
 def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 def test_each(): assert len(list(each_due(1))) == 1
-def test_sum(): assert [sum_to(each) for each in (2, 9)] == [3, 45]
+def test_sum(): assert [sum_to(each, (n for n in ())) for each in (2, 9)] == [3, 45]
 def test_heading(): assert heading("Loans").strip() == "Loans"
 def test_later(): assert __import__("asyncio").run(later(1))
 """
@@ -88,7 +90,7 @@ export function quote(weight) {
   const days = weight + 2;  <<run other result
   return { due: due(weight), days }}
 function due(weight) {
-  if (weight > 10) {  <<run no such input
+  if (weight > 10) {  <<run none nearby
     return 30;
   }
   return weight * 3;
@@ -109,25 +111,25 @@ export class Shelf {
   }
 }
 export async function later(amount) {
-  const doubled = amount * 2;  <<run partly seen
+  const doubled = (await amount) * 2;  <<run partly seen
   return doubled && 'some';
 }
 export async function fetched(days) {
   return (await days) + 2;  <<run other result
 }
 export function triple(count) {
-  if (count > 90) {  <<run one side
+  if (arguments[0] > 90) {  <<run one side
     return count * 3;
   }
   return count === 2 ? 6 : 0;
 }
 export function fee(weight) {
-  if (weight > 10) {  <<run no such input
+  if (weight > 10) {  <<run other result nearby
     return 30;
   }
   return 5 }
 export function cut(total, member) {
-  if (total > 100 && member) {  <<run no such input
+  if (total > 100 && member) {  <<run other result nearby
     return 1;
   }
   return 0;
@@ -167,7 +169,7 @@ type Shelf struct{ books map[string]int }
 
 func Quote(days int) (int, int) {
 	due := days * 3
-	if days > 10 {  <<run no such input
+	if days > 10 {  <<run none nearby
 		due = 30
 	}
 	late := days + 2  <<run other result
@@ -191,7 +193,7 @@ func (s *Shelf) Put(name string, _ ...int) (count int) {
 	return s.books[name]
 }
 
-func Triple(count int) int {
+func Triple(count int, _ ...int) int {
 	if count < 5 {  <<run one side
 		return 6
 	}
@@ -199,7 +201,7 @@ func Triple(count int) int {
 }
 
 func Fee(weight int) int {
-	if weight > 10 {  <<run no such input
+	if weight > 10 {  <<run other result nearby
 		return 30
 	}
 	return 5
@@ -264,6 +266,46 @@ def assert_effects(repo, path, code, tests):
     judgement = verify(repo, {path: "".join(f"{text}\n" for text, _, _ in rows), **tests})
     effects = {line.line: str(line.effect) for line in judgement.proof.lines if line.state == "run"}
     assert effects == {number: effect for number, (_, _, effect) in enumerate(rows, 1) if effect}
+
+
+WEAK = """\
+async def due(days):
+    return days + 2  <<run
+async def quote(weight):
+    days = weight + 2  <<run
+    return {"due": weight * 3, "days": days}  <<proven
+def offer(weight):
+    days = weight + 2  <<run
+    return {"due": weight * 3, "days": days}  <<proven
+"""
+
+
+def test_another_value_is_named_with_an_example_or_where_nothing_of_its_function_is_proven(repo):
+    begin(repo, min_proven=0)
+    tests = """\
+from asyncio import run
+from loans import *
+def test_all(): assert run(due(5)) and run(quote(5))["due"] == offer(5)["due"] == 15
+"""
+    lines = verify(repo, {"loans.py": WEAK, "tests/test_loans.py": tests}).proof.lines
+    example = "With `weight = 5`, `offer` gives `{'days': 7, 'due': 15}`. The mutant gives `{'days': 3, 'due': 15}`."
+    given = [(line.effect, line.minor, line.example) for line in lines if line.state == "run"]
+    assert given == [("other result", False, None), ("other result", True, None), ("other result", False, example)]
+
+
+def test_a_second_verify_measures_the_effects_that_the_first_had_no_time_for(repo, monkeypatch):
+    def out_of_time(runs):
+        raise Stopped
+
+    begin(repo, min_proven=0)
+    change = {"loans.py": "def is_late(days):\n    return days > 10\n"}
+    change["tests/test_loans.py"] = "from loans import *\ndef test_late(): assert is_late(20) and not is_late(2)\n"
+    with monkeypatch.context() as patch:
+        patch.setattr(proving, "effect_of", out_of_time)
+        first = verify(repo, change)
+    assert line_at(first, 2).effect == "out of time"
+    assert "no time to see what 1 surviving mutant does" in as_text(first)
+    assert line_at(verify(repo, change), 2).effect == "other result nearby"
 
 
 def test_a_survivor_that_changes_no_result_is_counted_and_named_on_request(repo):

@@ -10,7 +10,7 @@ import pytest
 from cockpit.evidence.lines import workers
 from cockpit.evidence.lines.killing import Killing
 from cockpit.evidence.lines.trial_copy import TrialCopy
-from tests.lines.marked import line_at, verify
+from tests.lines.marked import assert_examples, line_at, verify
 
 MODULES = Path(__file__).parents[1] / "runners" / "node_modules"
 pytestmark = [
@@ -80,6 +80,28 @@ def test_a_loaded_runner_runs_the_tests_that_reach_a_line(repo, served, run, for
     assert all(trial and trial.ending == "exited" for trial in served)
     ran = {case.name for trial in served[1:] for case in trial.cases if case.status != "skipped"}
     assert ("loans > is no concern" in ran) == run.startswith("node --test")  # which takes whole files
+
+
+@pytest.mark.parametrize(
+    ("run", "package"),
+    [("mocha", {}), ("jest", {"jest": {"transform": {}}}), ("vitest run --globals --pool=threads", {})],
+    ids=["mocha", "jest", "vitest"],
+)
+def test_a_loaded_runner_tries_nearby_inputs_on_a_function_of_an_unchanged_file(repo, served, run, package):
+    def module(name, value):
+        return f"export const {name} = {value}\n" if "vitest" in run else f"exports.{name} = {value}\n"
+
+    def using(name, path):
+        return (
+            f"import {{ {name} }} from '{path}'\n" if "vitest" in run else f"const {{ {name} }} = require('{path}')\n"
+        )
+
+    fees = using("isHeavy", "./weights.js") + module("fee", "(kilos) => isHeavy(kilos * 100) ? 9 : 2")
+    begin(repo, f"node_modules/.bin/{run}", {"fees.js": fees, "weights.js": module("isHeavy", "() => 0")}, **package)
+    code = module("isHeavy", "(grams) => grams > 500  <<With `kilos = 5`, `fee` gives `2`. The mutant gives `9`.")
+    tests = using("fee", "../fees.js") + using("ok", "assert") + "it('fee', () => ok(fee(1) === 2 && fee(9) === 9))\n"
+    assert_examples(repo, {"weights.js": code}, {"test/fees.test.js": tests})
+    assert all(trial and trial.ending == "exited" for trial in served)
 
 
 def test_what_a_failed_test_leaves_behind_in_mocha_kills_no_later_mutant(repo, served, monkeypatch):

@@ -26,9 +26,11 @@ Effect = Literal[
     "other spacing",
     "other state",
     "no such input",
+    "none nearby",
     "one side",
     "partly seen",
     "same results",
+    "out of time",
 ]
 """What a survivor does. docs/lines.md says what each means."""
 

@@ -1,16 +1,12 @@
 """What a surviving mutant does: run its tests with and without it, and compare what the code gives them."""
 
-from collections import Counter
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from cockpit.evidence.judgement import Effect
-from cockpit.evidence.lines.nearby_inputs import Chosen, telling_input
-from cockpit.evidence.lines.targets import Target
-from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, Trial
-from cockpit.evidence.lines.trial_copy import TrialCopy
-from cockpit.languages.common.mutants import CHOSEN_INPUTS, Edit, Mutant
+from cockpit.evidence.lines.nearby_inputs import own_example, search_nearby
+from cockpit.evidence.lines.probed_runs import ProbedRuns
+from cockpit.evidence.lines.trial import NO_TEST, Test, Trial
 
 # How the notes of the languages' runtimes begin.
 _RESULT, _OUTPUT, _WITH_SPACING, _STATE, _DECISION, _UNSEEN, _TOO_MANY = ">", "|", "~", "=", "?", "!", "*"
@@ -24,48 +20,38 @@ class Seen(NamedTuple):
     example: str | None = None
 
 
-def effect_of(copy: TrialCopy, target: Target, mutant: Mutant, tests: Tests, seconds: float) -> Seen | None:
+def effect_of(runs: ProbedRuns) -> Seen | None:
     """None where it cannot be told."""
-    if not (probes := target.mutator.probes(target.line, mutant)):
+    wrong = runs.first_with_mutant()
+    if not (wrong and _was_probed(wrong) and _was_probed(right := runs.without_mutant())):
         return None
-    unchanged = mutant.edit._replace(text=target.mutator.source.text[mutant.edit.start : mutant.edit.end])
-
-    def run(edit: Edit, chosen: Chosen) -> Trial:
-        filled = tuple(each._replace(text=each.text.replace(CHOSEN_INPUTS, str(chosen))) for each in probes)
-        return copy.run({target: replace(mutant, edit=edit, edge=None, probes=filled)}, tests, seconds)
-
-    if not (_was_probed(wrong := run(mutant.edit, [])) and _was_probed(right := run(unchanged, []))):
-        return None
-    again = cache(lambda: run(unchanged, []))  # a result may hold the time, or chance
+    again = cache(runs.without_mutant)  # a result may hold the time, or chance
 
     def steady(kind: str) -> Test | None:
         differing = _differing(wrong, right, kind)
         varying = _differing(right, again(), kind) if differing else []
         return next((test for test in differing if test not in varying), None)
 
-    is_met = not _notes(right, _DECISION) or _differing(wrong, right, _DECISION)
+    is_met = not right.notes_of(_DECISION) or _differing(wrong, right, _DECISION)
     if is_met and (test := steady(_RESULT)):
-        return Seen("other result", test)
-    if found := telling_input(wrong, right, lambda chosen: (run(mutant.edit, chosen), run(unchanged, chosen))):
-        return Seen("other result nearby", *found)
+        return Seen("other result", *own_example(runs.mutant, wrong, right, again()) or (test, None))
+    search = search_nearby(runs, wrong, right)
+    if search.example:
+        return Seen("other result nearby", *search.example)
     if not is_met:
-        return Seen("no such input")
+        return Seen("none nearby" if search.was_thorough else "no such input")
     for kind, effect in _LESSER.items():
         if test := steady(kind):
             return Seen(effect, test)
-    if _notes(wrong, _UNSEEN) or _notes(right, _UNSEEN):
+    if wrong.notes_of(_UNSEEN) or right.notes_of(_UNSEEN):
         return Seen("partly seen")
-    return None if _notes(right, _TOO_MANY) or _differing(wrong, right, _STATE) else Seen("same results")
+    return None if right.notes_of(_TOO_MANY) or _differing(wrong, right, _STATE) else Seen("same results")
 
 
 def _was_probed(trial: Trial) -> bool:
-    return trial.ending == "exited" and bool(_notes(trial, _STATE))
-
-
-def _notes(trial: Trial, kind: str) -> Counter[tuple[Test, str]]:
-    return Counter({each: count for each, count in trial.notes.items() if each[1].startswith(kind)})
+    return trial.ending == "exited" and bool(trial.notes_of(_STATE))
 
 
 def _differing(one: Trial, other: Trial, kind: str) -> list[Test]:
-    ours, theirs = _notes(one, kind), _notes(other, kind)
+    ours, theirs = one.notes_of(kind), other.notes_of(kind)
     return list(dict.fromkeys(test for test, _ in (*(ours - theirs), *(theirs - ours))))

@@ -20,23 +20,30 @@ def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine
 
 def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
     """The same lines, of which those are marked `minor` whose survivor nothing bears out."""
+    checked = {_function_of(target) for target, line in zip(targets, lines, strict=True) if line.state == "proven"}
     return [
-        line.model_copy(update={"minor": not _is_borne_out(target, line, mutant)})
+        line.model_copy(update={"minor": not _is_borne_out(target, line, mutant, _function_of(target) in checked)})
         if (mutant := target.survivor(line))
         else line
         for target, line in zip(targets, lines, strict=True)
     ]
 
 
-def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
+def _function_of(target: Target) -> object:
+    return target.path, target.line.function
+
+
+def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant, is_function_checked: bool) -> bool:
     if mutant.is_doubtful:
         return False
     if not target.mutator.has_probes:
-        return line.effect is None and mutant.weight >= Weight.COARSE
+        return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
     if line.effect == "no such input":  # a part of the condition never decides, or no test meets the limit
         return mutant.rank is Rank.LOGIC or mutant.moves_a_limit
-    if line.effect in ("partly seen", None):
+    if line.effect in ("partly seen", "out of time", None):
         return mutant.rank is Rank.CONDITION
     if line.effect == "other output":  # another value there is mostly wording
         return mutant.weight >= Weight.COARSE
-    return line.effect in ("other result", "other result nearby")
+    if line.effect == "other result":  # tests that check a function may leave a detail open on purpose
+        return bool(line.example) or mutant.decides or not is_function_checked
+    return line.effect == "other result nearby"

@@ -8,6 +8,7 @@ from cockpit.base.messages import tr
 from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.effects import Seen, effect_of
 from cockpit.evidence.lines.killing import Fate, Killing
+from cockpit.evidence.lines.probed_runs import ProbedRuns
 from cockpit.evidence.lines.reach import Reach
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, name_of
@@ -40,6 +41,8 @@ class Proving:
         self.workers, self.plan, self.reach, self.written = workers, workers.plan, reach, written
         self.killing = Killing(reach)
         self.tried: dict[Target, Tried] = {}
+        self.unfinished: Collection[Target] = ()
+        """Survivors whose effect there was no time for."""
         self._seen: dict[Target, Seen | None] = {}
         self._shown = -_PROGRESS_SECONDS
 
@@ -81,7 +84,8 @@ class Proving:
             nearest = next(
                 (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
             )
-            effect, given, example = self._seen.get(target) or (None, NO_TEST, None)
+            unseen = "out of time" if target in self.unfinished else None
+            effect, given, example = self._seen.get(target) or (unseen, NO_TEST, None)
             name = name_of(given) or name_of(nearest) or None
             return target.judged("run", survivor=tried.mutant.words, effect=effect, example=example, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
@@ -126,7 +130,7 @@ class Proving:
         self.tried[target] = tried
 
     def _find_effects(self) -> None:
-        """They get half of the time that is left, the weightiest first."""
+        """The weightiest first. A quarter of the time that is left is kept for what follows."""
         due = {
             target: tried.mutant
             for target, tried in self.tried.items()
@@ -136,15 +140,16 @@ class Proving:
 
         def find(copy: TrialCopy, target: Target) -> Seen | None:
             tests = self.nearest(target)
-            seen = effect_of(copy, target, due[target], tests, 3 * self.reach.seconds + 5)
+            seen = effect_of(ProbedRuns(copy, target, due[target], tests, 3 * self.reach.seconds + 5))
             if seen and seen.effect != "no such input":
                 return seen
             fates = (self.killing.fate(copy, target, each, tests, may_miss=True) for each in due[target].one_sided)
             # Where both survive the tests are weak, and where neither does they need both sides of the limit.
             return Seen("one side") if sorted(fate.outcome for fate in fates) == ["killed", "survived"] else seen
 
-        half = self.workers.seconds_left / 2
-        self._seen = self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: half)
+        kept = self.workers.seconds_left / 4
+        self._seen = self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: kept)
+        self.unfinished = due.keys() - self._seen.keys()
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""

@@ -58,7 +58,8 @@ class RememberedLines:
         return None
 
     def keep(self, target: Target, line: JudgedLine, killer: Test | None) -> None:
-        if target in self._reach.tests and (line.state in ("proven", "run") or line.cause == "no fair mutant"):
+        is_settled = line.state in ("proven", "run") and line.effect != "out of time"
+        if target in self._reach.tests and (is_settled or line.cause == "no fair mutant"):
             self._known.pop(self._key(target), None)
             self._known[self._key(target)] = _Known(line=line, killer=killer, tests=self._tests(target, killer))
 

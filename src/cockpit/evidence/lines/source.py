@@ -253,4 +253,12 @@ def _what_is_not_known(proof: LineProof, added: ChangedLines, has_tests: bool) -
                 count,
             )
         )
+    if count := sum(line.effect == "out of time" for line in proof.lines):
+        notes.append(
+            trn(
+                "There was no time to see what {count} surviving mutant does. Another `verify` goes on there.",
+                "There was no time to see what {count} surviving mutants do. Another `verify` goes on there.",
+                count,
+            )
+        )
     return notes

@@ -1,6 +1,5 @@
 """The lines that a change wrote or took out, as far as they can run."""
 
-import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -10,10 +9,9 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import JudgedLine, LineState
-from cockpit.git.blobs import Blobs
+from cockpit.evidence.lines.tree_code import TreeCode, mutator_from
 from cockpit.git.changes import FileChange, FileVersion
-from cockpit.git.gateway import LINK, SUBMODULE, Git
-from cockpit.languages import mutator_for
+from cockpit.git.gateway import LINK, Git
 from cockpit.languages.common.mutants import Mutant, RunnableLine
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
 
@@ -92,16 +90,9 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
 
 def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> list[Target]:
     """Every line of those files that can run. None at all if they are larger than `most_bytes` together."""
-    listed = os.fsdecode(git.raw("ls-tree", "-r", "-l", "-z", tree)).split("\0")
-    entries = {path: head.split() for head, _, path in (entry.partition("\t") for entry in listed)}
-    blobs = {path: entries[path][2:] for path in paths if entries.get(path, [LINK])[0] not in (LINK, SUBMODULE)}
-    if sum(int(size) for _, size in blobs.values()) > most_bytes:
-        return []
-    reader = Blobs(git, (blob for blob, _ in blobs.values()))
-    mutators = ((path, _mutator(path, reader.read(blob))) for path, (blob, _) in blobs.items())
     return [
         Target(path, mutator, line)
-        for path, mutator in mutators
+        for path, mutator in TreeCode(git, tree).mutators(paths, most_bytes).items()
         if mutator
         for line in mutator.changed_code([(_whole_file(mutator), range(0))]).lines
     ]
@@ -115,13 +106,7 @@ def _is_generated(file: FileChange) -> bool:
 
 def _mutator_of(version: FileVersion) -> Mutator | None:
     is_text = version.text is not None and version.mode != LINK
-    return _mutator(version.path, version.change.blobs.read(version.blob)) if is_text else None
-
-
-def _mutator(path: str, data: bytes) -> Mutator | None:
-    """Its text gives the file's own bytes back, whatever the encoding and the line ends."""
-    mutator = mutator_for(path, data.decode(errors="surrogateescape"))
-    return mutator if mutator and not mutator.source.root.is_broken else None
+    return mutator_from(version.path, version.change.blobs.read(version.blob)) if is_text else None
 
 
 def _whole_file(mutator: Mutator) -> range:

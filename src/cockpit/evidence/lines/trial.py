@@ -54,6 +54,9 @@ class Trial:
     def passed(self) -> bool:
         return self.ending == "exited" and not self.failed
 
+    def notes_of(self, kind: str) -> Counter[tuple[Test, str]]:
+        return Counter({each: count for each, count in self.notes.items() if each[1].startswith(kind)})
+
     def read_marks(self, log: Path) -> None:
         """A line holds a mark's number or a note, a test, or both. With no test, it is of the last test named alone."""
         marks: dict[int, dict[Test, None]] = defaultdict(dict)

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -22,8 +22,10 @@ from cockpit.evidence.checks.reporters.trial import CAN_SERVE, ORDER
 from cockpit.evidence.lines.scratch_home import scratch_home
 from cockpit.evidence.lines.server import Server
 from cockpit.evidence.lines.targets import Target
+from cockpit.evidence.lines.tree_code import TreeCode
 from cockpit.evidence.lines.trial import Tests, Trial
 from cockpit.languages.common.mutants import Edit, Mutant, edited, numbered, overlaps
+from cockpit.languages.common.mutator import Mutator
 from cockpit.project.settings import Check
 
 Mutants = Mapping[Target, Mutant | None]
@@ -53,6 +55,10 @@ class TrialPlan:
         self.by_path: dict[str, list[tuple[int, Target]]] = defaultdict(list)
         for number, target in enumerate(self.targets):
             self.by_path[target.path].append((number, target))
+        self.code = TreeCode(self.check_runner.git, self.tree)
+
+    def mutator_of(self, path: str) -> Mutator | None:
+        return self.by_path[path][0][1].mutator if path in self.by_path else self.code.mutators([path]).get(path)
 
 
 class TrialCopy:
@@ -110,6 +116,10 @@ class TrialCopy:
         is_fit = self._started_server() and not self._log.stat().st_size
         trial = self._served({}, {"only": None, "bail": False, "with_workers": True}, seconds) if is_fit else None
         return trial and replace(trial, seconds=time.monotonic() - started)
+
+    def choose_inputs(self, lines: Iterable[str]) -> None:
+        """The nearby inputs that probes try from now on. docs/runners.md gives their form."""
+        self._log.with_suffix(".inputs").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
     def offers_to_serve(self) -> bool:
         """By the last fresh run. Of a command that starts two runners, only the first would serve."""
@@ -214,15 +224,18 @@ class TrialCopy:
 
     def _write(self, mutants: Mutants) -> dict[Target, int]:
         plan, paths = self.plan, {target.path for target in mutants}
+        paths |= {path for mutant in mutants.values() if mutant for path in mutant.probes}
         if mutants != self._written[0]:  # else the files stay as they are, and need no new build
             self._written = dict(mutants), {target: next(plan.numbers) for target in mutants}
         numbers = self._written[1]
-        for path in paths | self._mutated if self._is_marked == plan.is_marked else plan.by_path:
-            mutator = plan.by_path[path][0][1].mutator
+        for path in paths.union(self._mutated, () if self._is_marked == plan.is_marked else plan.by_path):
+            if not (mutator := plan.mutator_of(path)):
+                continue
+            is_marked = plan.is_marked and (path in plan.by_path or path in paths)
             here = {target: mutant for target, mutant in mutants.items() if target.path == path}
-            edits = [*mutator.support_edits(self._log), *self._marks(path, here, numbers)] if plan.is_marked else []
-            for target, mutant in here.items():  # a probe opens before a mark that it encloses
-                edits[:0] = numbered(mutant.probes if mutant else (), numbers[target])
+            edits = [*mutator.support_edits(self._log), *self._marks(path, here, numbers)] if is_marked else []
+            for target, mutant in mutants.items():  # a probe opens before a mark that it encloses
+                edits[:0] = numbered(mutant.probes.get(path, ()) if mutant else (), numbers[target])
             for target, mutant in here.items():
                 edit = mutant and (mutant.edge.watched if mutant.edge and plan.is_marked else mutant.edit)
                 edits += numbered([edit], numbers[target] + 1) if edit else target.line.trap
@@ -233,7 +246,7 @@ class TrialCopy:
         return numbers
 
     def _marks(self, path: str, mutants: Mutants, numbers: Mapping[Target, int]) -> Iterator[Edit]:
-        for number, target in self.plan.by_path[path]:
+        for number, target in self.plan.by_path.get(path, ()):
             if not any(mutant and overlaps(target.line.mark, mutant) for mutant in mutants.values()):
                 yield from numbered(target.line.mark, numbers.get(target, number))
 

@@ -1,8 +1,8 @@
 """A line that can run, the edit that marks it, and the edits that make it wrong."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,8 +12,6 @@ from cockpit.base.secrets import mask
 
 NUMBER = "\0number\0"
 """In an edit's text, it stands for the number that the mark reports."""
-CHOSEN_INPUTS = "\0inputs\0"
-"""In a probe's text, it stands for a list of the nearby inputs to try, each alone. An empty one asks for a search."""
 
 REPLACED = translatable("`{old}` could be `{new}`")
 LEFT_OUT = translatable("`{old}` could be left out")
@@ -29,6 +27,10 @@ class Edit(NamedTuple):
     start: int
     end: int
     text: str
+
+
+Probes = Mapping[str, Sequence[Edit]]
+"""By path: insertions that note what the code gives the tests."""
 
 
 class Rank(IntEnum):
@@ -67,13 +69,18 @@ class Mutant:
     """Its boundary is a constant that somebody chose. Two variables are mostly never equal, or then give the same."""
     one_sided: tuple["Mutant", ...] = ()
     """For such a limit: its comparison made always true, and always false."""
-    probes: tuple[Edit, ...] = ()
-    """Insertions that note what the code gives the tests, for a trial that looks for its effect."""
+    probes: Probes = field(default_factory=dict, hash=False)
+    """For a trial that looks for its effect."""
 
     @property
     def depends_on_value(self) -> bool:
         """It sees only as it runs whether the value has a wrong twin of its type, and reports its own mark if so."""
         return NUMBER in self.edit.text
+
+    @property
+    def decides(self) -> bool:
+        """It changes a condition, and not a value or an action."""
+        return self.rank <= Rank.CONDITION
 
     @property
     def order(self) -> tuple[bool, Rank, bool]:

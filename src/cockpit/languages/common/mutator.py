@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from cockpit.languages.common.mutants import (
     Edge,
     Edit,
     Mutant,
+    Probes,
     Rank,
     RunnableLine,
     overlaps,
@@ -33,6 +34,7 @@ MESSAGE_NAME = re.compile(
 VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_COMPARES = (*BOUNDARIES, "==", "!=", "===", "!==")
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
 _STATED_LIMIT = re.compile(
     r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}"
@@ -85,6 +87,15 @@ class ChangedCode(NamedTuple):
     statements: list[ChangedStatement]
 
 
+class OtherFiles(NamedTuple):
+    """Of a mutant's own language."""
+
+    called: Sequence[ParsedFile]
+    """Those through which tests were seen to reach its line."""
+    in_folder: Callable[[], Sequence[ParsedFile]]
+    """All of its folder, with its own and the tests. None at all if they cannot all be read."""
+
+
 class Mutator(ABC):
     statement_types: ClassVar[Types]
     declaration_types: ClassVar[Types]
@@ -134,9 +145,9 @@ class Mutator(ABC):
         """An expression that gives `mutated`, and reports `NUMBER` if the operands are equal. It may be empty."""
         return ""
 
-    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
-        """Insertions that note each result that a test is given, and each decision that the mutant may change."""
-        return ()
+    def probes(self, line: RunnableLine, mutant: Mutant, others: OtherFiles) -> Probes:
+        """They note each result that a test is given, and each decision that the mutant may change."""
+        return {}
 
     def is_for_some_versions(self, statement: Node) -> bool:
         """Whether it runs depends on the language's version, so tests here may not be able to run it."""
@@ -210,6 +221,12 @@ class Mutator(ABC):
             node = inner
         return node
 
+    def comparisons_in(self, condition: Node) -> list[Node]:
+        """Those that are evaluated with it."""
+        found = (each for each in condition.find("binary_expression") if len(each.children) == 2)
+        comparing = (each for each in found if self.operator(each["left"], each["right"]).text in _COMPARES)
+        return [each for each in comparing if each.enclosing(*self.source.function_types).number < condition.number]
+
     def operator(self, left: Node, right: Node) -> Edit:
         """What stands between two operands."""
         between = self.source.code[left.end : right.start]
@@ -270,8 +287,7 @@ class Mutator(ABC):
 
     def _watched(self, left: Node, right: Node, operator: str) -> Edit | None:
         whole, sides = left.parent, (self.text(left), self.text(right))
-        is_plain = all(_CAN_BE_READ_AGAIN.fullmatch(each) and not _ACTS.search(each) for each in sides)
-        if not is_plain or len(whole.children) > 2 or "\n" in self.text(whole):
+        if not all(map(can_be_read_again, sides)) or len(whole.children) > 2 or "\n" in self.text(whole):
             return None
         text = self.watching(whole, *sides, f" {operator} ".join(sides))
         return Edit(whole.start, whole.end, text) if text else None
@@ -396,6 +412,10 @@ class Mutator(ABC):
             if mutants or self.is_statement(statement.node):
                 span = (function.start, function.end) if function else None
                 yield RunnableLine(number, mark, self.mark(node, self.trap_call), tuple(mutants[:_MOST_MUTANTS]), span)
+
+
+def can_be_read_again(code: str) -> bool:
+    return bool(_CAN_BE_READ_AGAIN.fullmatch(code)) and not _ACTS.search(code)
 
 
 def _has_literal(nodes: Iterable[Node]) -> bool:

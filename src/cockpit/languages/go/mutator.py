@@ -15,10 +15,11 @@ from cockpit.languages.common.mutants import (
     REVERSED,
     Edit,
     Mutant,
+    Probes,
     Rank,
     RunnableLine,
 )
-from cockpit.languages.common.mutator import MESSAGE_NAME, VERSION_NAME
+from cockpit.languages.common.mutator import MESSAGE_NAME, VERSION_NAME, OtherFiles
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.go.probes import FUNCTIONS, probes_of
 
@@ -136,8 +137,8 @@ class GoMutator(CompiledMutator):
     def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
         return f"({left} == {right} && {self.support_name}Mark({NUMBER}) != 0 || {mutated})"
 
-    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
-        return probes_of(self.source, self.support_name, line, mutant, self.node_around(mutant.edit))
+    def probes(self, line: RunnableLine, mutant: Mutant, others: OtherFiles) -> Probes:
+        return probes_of(self, line, mutant, others)
 
     def usual_form(self, node: Node) -> str | None:
         is_of_a_package = node.type == "selector_expression" and node["operand"].text in (

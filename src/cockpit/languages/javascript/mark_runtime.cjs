@@ -2,7 +2,8 @@
 'use strict';
 const { openSync, writeSync } = require('fs');
 const { types } = require('util');
-const probes = require('./probe_runtime.cjs');
+const { unheard } = require('./guard_runtime.cjs');
+const makeProbes = require('./probe_runtime.cjs');
 
 // The reporters empty `seen` as each test begins. Where tests run side by side, they set `owner` to name the test.
 const KEY = Symbol.for('cockpit.marks');
@@ -12,6 +13,8 @@ const WRAPS = { z: 'a', Z: 'A', 9: '0' };
 const DAY = 86400000;
 const MOST_DEPTH = 3;
 const files = new Map();
+// By a global object: the probes that its files share.
+const probing = new WeakMap();
 
 function shifted(text) {
   const other = text.replace(/[a-zA-Z0-9]/g, (old) => WRAPS[old] || String.fromCharCode(old.charCodeAt(0) + 1));
@@ -65,14 +68,14 @@ module.exports = (log, scope) => {
   function mark(number, isAtLoad) {
     if (generation !== shared.generation) shared.ranOldCode = true;
     const owner = shared.owner && shared.owner(scope);
-    if (shared.seen.has(number)) return;
+    if (shared.seen.has(number) || (current() && current().isSearching())) return;
     shared.seen.add(number);
     write(`${number}${isAtLoad ? '\t\t' : owner || ''}`);
   }
 
   function write(line) {
     try {
-      writeSync(file, `${line}\n`);
+      unheard(() => writeSync(file, `${line}\n`));
     } catch (error) {} // a test may have closed it
   }
 
@@ -83,5 +86,19 @@ module.exports = (log, scope) => {
     return changed;
   }
 
-  return { mark, wrong, ...probes((text) => write(text + ((shared.owner && shared.owner(scope)) || '')), scope) };
+  function current() {
+    const known = probing.get(scope);
+    return known && known.generation === generation && known.probes;
+  }
+
+  // Few trials need them.
+  function probes() {
+    if (!current()) {
+      const note = (text) => write(text + ((shared.owner && shared.owner(scope)) || ''));
+      probing.set(scope, { generation, probes: makeProbes(note, scope, `${log}.inputs`) });
+    }
+    return current();
+  }
+
+  return { mark, wrong, probes };
 };

@@ -14,11 +14,12 @@ from cockpit.languages.common.mutants import (
     SKIPS_ITEM,
     Edit,
     Mutant,
+    Probes,
     Rank,
     RunnableLine,
     is_prose,
 )
-from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
+from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator, OtherFiles
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
@@ -142,10 +143,12 @@ class JavaScriptMutator(Mutator):
     def watching(self, comparison: Node, left: str, right: str, mutated: str) -> str:
         return "" if _starts_statement(comparison) else f"({left} === {right} && {self.mark_call} || {mutated})"
 
-    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+    def probes(self, line: RunnableLine, mutant: Mutant, others: OtherFiles) -> Probes:
         node = self.node_around(mutant.edit)
         decision = _whole_condition(node) if mutant.rank <= Rank.LOGIC else NO_NODE
-        return () if decision and _starts_statement(decision) else probes_of(self, line, mutant, node, decision)
+        if decision and _starts_statement(decision):
+            return {}
+        return probes_of(self, line, mutant, node, decision, others.called)
 
     def usual_form(self, node: Node) -> str | None:
         if node.type in ("pair", "pair_pattern") and node["value"].type == "identifier":

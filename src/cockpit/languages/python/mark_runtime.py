@@ -58,7 +58,8 @@ def other_sum(number: int, left: Any, right: Any, is_plus: bool) -> object:
 @functools.lru_cache(maxsize=None)  # noqa: UP033
 def probes() -> dict[str, Any]:
     """Few trials need them."""
-    return runpy.run_path(str(pathlib.Path(__file__).with_name("probe_runtime.py")), {"NOTE": note})
+    path = pathlib.Path(__file__).with_name("probe_runtime.py")
+    return runpy.run_path(str(path), {"NOTE": note, "LOG": LOG})  # noqa: F821
 
 
 def _other(value: Any, depth: int) -> object:

@@ -14,11 +14,12 @@ from cockpit.languages.common.mutants import (
     SKIPS_ITEM,
     Edit,
     Mutant,
+    Probes,
     Rank,
     RunnableLine,
     is_prose,
 )
-from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator
+from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator, OtherFiles
 from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.python.probes import probes_of
@@ -162,9 +163,10 @@ class PythonMutator(Mutator):
         is_truth = _is_condition(_outermost_logic(comparison))
         return f"({left} == {right} and {self.mark_call} or {mutated})" if is_truth else ""
 
-    def probes(self, line: RunnableLine, mutant: Mutant) -> tuple[Edit, ...]:
+    def probes(self, line: RunnableLine, mutant: Mutant, others: OtherFiles) -> Probes:
         node = _outermost_logic(self.node_around(mutant.edit))
-        return probes_of(line, mutant, node, self.mark_call, is_condition=_is_condition(node))
+        edits = probes_of(line, mutant, node, self.mark_call, is_condition=_is_condition(node))
+        return {self.source.path: edits} if edits else {}
 
     def is_for_some_versions(self, statement: Node) -> bool:
         around = (statement, *statement.ancestors())

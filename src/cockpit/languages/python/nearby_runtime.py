@@ -50,7 +50,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _SHARED: tuple[Any, ...] = (types.ModuleType, type(threading.Lock()), type(threading.RLock()))
 """They cannot be copied, and need not be."""
 
-_values = types.SimpleNamespace(**runpy.run_path(str(pathlib.Path(__file__).with_name("nearby_values.py"))))
+_places = types.SimpleNamespace(**runpy.run_path(str(pathlib.Path(__file__).with_name("input_places.py"))))
 _searched: set[int] = set()
 _spent = [0.0]
 
@@ -134,6 +134,7 @@ def _shut_in(pipe: int) -> None:
 
 class _Search:
     has_begun = was_refused = has_reached_the_line = False
+    decisions = ""
 
     def __init__(self, call: types.FrameType, inputs: dict[str, Any], digest: int, pipe: int) -> None:
         self._code, self._inputs, self._digest, self._pipe = call.f_code, inputs, digest, pipe
@@ -151,29 +152,33 @@ class _Search:
         for kind in _SHARED:
             copyreg.pickle(kind, lambda _: "itself")
         self._inputs = copy.deepcopy(self._inputs)  # a seed's code may change the originals
-        values = _values.values_of(seeds, line)
+        values = _places.values_of(seeds, line)
         if only is None:
             _Search.was_refused = False
-            self._say(in_words([self._result(self._inputs)]))
+            result = self._result(self._inputs)
+            self._say(in_words([result]))
             if self.was_refused:
                 return
+            own_input = [self._digest, -1, self._name, self._in_code(((None, None),))[0], "", "", "", 0]
+            self._say([*own_input, *self._described(result, self._inputs), ""])
         in_code = functools.lru_cache(None)(self._in_code)
-        others = enumerate(itertools.islice(_values.other_inputs(self._inputs, values), _MOST_INPUTS))
+        others = enumerate(itertools.islice(_places.other_inputs(self._inputs, values), _MOST_INPUTS))
         for index, (path, own, value) in (each for each in others if only in (None, each[0])):
-            _Search.was_refused = _Search.has_reached_the_line = False
+            _Search.was_refused, _Search.has_reached_the_line, _Search.decisions = False, False, ""
             with suppress(Exception, Refused):
-                result = self._result(_values.replaced(self._inputs, path, value))
+                inputs = _places.replaced(self._inputs, path, value)
+                result = self._result(inputs)
                 if self.has_reached_the_line and not self.was_refused:
                     size = len(value) if isinstance(value, Sized) and len(value) != len(own) else 0
                     given = [self._digest, index, self._name, *in_code(path), _shown(own), _shown(value), size]
-                    self._say([*given, *_described(self._made if self._is_constructor and result is None else result)])
+                    self._say([*given, *self._described(result, inputs), self.decisions])
 
     def _in_code(self, path: Sequence[Any]) -> tuple[str, str]:
         """The call's other inputs, and the place."""
         named: dict[Any, Any] = {(("item", name),): (name, value) for name, value in self._inputs.items()}
         code, given = self._code, self._meant.co_varnames[: self._meant.co_argcount]
         for name in list(self._inputs)[code.co_argcount + code.co_kwonlyargcount :]:  # *args and **kwargs
-            for step, value in _values.parts(named.pop((("item", name),))[1]):
+            for step, value in _places.parts(named.pop((("item", name),))[1]):
                 index = step[1] + code.co_argcount if type(step[1]) is int else len(given)
                 own = step[1] if type(step[1]) is str else f"{name}[{step[1]}]"
                 named[("item", name), step] = (given[index] if index < len(given) else own, value)
@@ -182,7 +187,7 @@ class _Search:
         hidden = "self" if self._is_constructor else "cls"
         others = (each for key, each in named.items() if key != start and each[0] != hidden)
         words = ", ".join(f"{name} = {_shown(value, with_private=True)[:200]}" for name, value in others)
-        return words, named.get(start, (path[0][1],))[0] + "".join(steps)
+        return words, str(named.get(start, (path[0][1],))[0]) + "".join(steps)
 
     def _result(self, inputs: dict[str, Any]) -> object:
         code, values = self._code, list(copy.deepcopy(inputs).values())
@@ -191,11 +196,21 @@ class _Search:
         more = values[count] if code.co_flags & 4 else ()
         named.update(values[-1] if code.co_flags & 8 else {})
         sys.stdout = sys.stderr = io.StringIO()
-        self._made = values[0] if values else None
+        self._left = values
         try:
             return self._function(*values[:plain], *more, **named)
         except (Exception, SystemExit) as error:
             return error
+
+    def _described(self, result: object, inputs: dict[str, Any]) -> tuple[str, str]:
+        """A call that gives nothing is told by what it leaves in its inputs."""
+        if isinstance(result, BaseException):
+            return "accident" if isinstance(result, _ACCIDENTS) else "error", type(result).__name__
+        if result is not None or self._is_constructor:
+            return "value", _shown(self._left[0] if result is None else result)
+        left = zip(inputs, map(_shown, inputs.values()), map(_shown, self._left))  # noqa: B905
+        changed = ", ".join(f"{name} = {now}" for name, was, now in left if now != was)
+        return "change" if changed else "value", changed or "None"
 
     def _say(self, message: object) -> None:
         posix.write(self._pipe, json.dumps(message).encode() + b"\n")
@@ -206,16 +221,15 @@ def is_searching(*, has_reached_the_line: bool = False) -> bool:
     return _Search.has_begun
 
 
+def on_decision(value: object) -> None:
+    if len(_Search.decisions) < 20:
+        _Search.decisions += "?" if type(value) is not bool else "01"[value]
+
+
 def inputs_of(call: types.FrameType) -> dict[str, Any]:
     code = call.f_code
     count = code.co_argcount + code.co_kwonlyargcount + bin(code.co_flags & 12).count("1")  # and *args, **kwargs
     return {name: call.f_locals.get(name) for name in code.co_varnames[:count]}
-
-
-def _described(result: object) -> tuple[str, str]:
-    if isinstance(result, BaseException):
-        return "accident" if isinstance(result, _ACCIDENTS) else "error", type(result).__name__
-    return "value", _shown(result)
 
 
 class _Shown(reprlib.Repr):

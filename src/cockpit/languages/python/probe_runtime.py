@@ -6,6 +6,7 @@ import collections
 import functools
 import gc
 import inspect
+import io
 import pathlib
 import posix
 import re
@@ -31,10 +32,12 @@ _ONLY_LOOKS = re.compile(
 ).fullmatch
 _NAMED = (type, types.ModuleType, types.CodeType)
 _counts: collections.Counter[int] = collections.Counter()
+with io.FileIO(globals()["LOG"] + ".inputs") as _file:  # a test may have replaced `open`
+    _chosen = [[*map(int, line.split())] for line in _file.readall().splitlines()]
 _nearby = runpy.run_path(str(pathlib.Path(__file__).with_name("nearby_runtime.py")))
 
 
-def probe(number: int, seeds: Sequence[object] | None, chosen: Sequence[Sequence[int]]) -> None:
+def probe(number: int, seeds: Sequence[object] | None) -> None:
     """Follow the call that the test made, from the line that calls this to its end. `seeds` ask for other inputs."""
     if _nearby["is_searching"](has_reached_the_line=True):
         return
@@ -52,13 +55,15 @@ def probe(number: int, seeds: Sequence[object] | None, chosen: Sequence[Sequence
         note(b"!")
     if is_function:
         is_due = seeds is not None and not is_cut
-        _Call(outermost, line, _nearby["search"](outermost, line, seeds, chosen, _in_words) if is_due else ("", []))
+        _Call(outermost, line, _nearby["search"](outermost, line, seeds, _chosen, _in_words) if is_due else ("", []))
 
 
 def decided(number: int, keeps_value: bool, value: object) -> object:
     """Elsewhere than in a condition, it may be an array or a query, which has no truth."""
     value = value if keeps_value else bool(value)
-    if not _nearby["is_searching"]() and _has_room(-number, _MOST_DECISIONS):
+    if _nearby["is_searching"]():
+        _nearby["on_decision"](value)
+    elif _has_room(-number, _MOST_DECISIONS):
         note(b"?%d %x" % (_counts[-number], _digest(_in_words([value]))))
     return value
 
@@ -102,6 +107,8 @@ class _Call:
             # The search began in the middle of the call, which may have used up an input or changed its receiver.
             for each in self._searched[1] if self._searched[0] in (given, None) else ():
                 note(b"+" + each)
+            # What an error holds beside its type mostly goes into its message.
+            given = type(result).__name__ if isinstance(result, BaseException) else given
             given += "".join(self._told)
             printed, state = "".join(self._output.written), _in_words([kept, result, *self._state])
             texts = _SPACE.sub("", given), _SPACE.sub("", printed), given + printed, state

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from cockpit.languages.common.mutants import CHOSEN_INPUTS, NUMBER, Edit, Mutant, Rank, RunnableLine, is_prose
+from cockpit.languages.common.mutants import NUMBER, Edit, Mutant, Rank, RunnableLine, is_prose
 from cockpit.languages.common.syntax import Node
 
 _MOST_SEEDS = 30
@@ -20,7 +20,7 @@ def probes_of(
     if not (function := node.enclosing("function_definition", "lambda")):
         return ()
     seeds = None if mutant.is_doubtful else list(islice(_seeds(node, function), _MOST_SEEDS))
-    call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a}, {CHOSEN_INPUTS})'
+    call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a})'
     probes = tuple(each._replace(text=each.text.replace(mark_call, call)) for each in line.mark)
     if mutant.rank > Rank.LOGIC:
         return probes

@@ -21,6 +21,8 @@ _EFFECTS = {
     "other spacing": translatable("The mutant changed only the white space in what a test was given."),
     "other state": translatable("The mutant changed an object or an inner result, but not what a test was given."),
     "one side": translatable("The tests need only one side of this limit. The other may only save time."),
+    "none nearby": translatable("No input that was tried, a test's or one near it, gives another result."),
+    "out of time": translatable("There was no time to see what the mutant does."),
     "no such input": translatable("No test that was tried has an input for which the mutant decides otherwise."),
     "same results": translatable("The mutant changed nothing that the tests were given. The line may be redundant."),
 }

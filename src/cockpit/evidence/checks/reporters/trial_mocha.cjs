@@ -63,7 +63,7 @@ class Loop {
     await new Promise(setImmediate);
     const before = surroundings(builtIns);
     for (;;) {
-      const { results } = trial.nextRequest();
+      const { results, changed } = trial.nextRequest();
       trial.reply('loading');
       const chosen = trial.chosenFiles(this.mocha.files);
       const mocha = this.load(this.mocha.files.filter((file) => chosen.includes(file) || !this.onlyTests.has(file)));
@@ -71,7 +71,7 @@ class Loop {
       else trial.reportCrash(results);
       await new Promise(setImmediate);
       const { ranOldCode } = shared;
-      const isUnloaded = this.unload();
+      const isUnloaded = this.unload(changed);
       const after = surroundings(builtIns);
       trial.reply(ranOldCode ? 'cannot' : 'done');
       const isClean = mocha && after.length === before.length && after.every((each, index) => each === before[index]);
@@ -103,10 +103,10 @@ class Loop {
   }
 
   // False if some module stays, as an ES module does.
-  unload() {
+  unload(changed = []) {
     const own = Object.keys(require.cache).filter((file) => isOwn(file) && !this.kept.has(file));
     const hasModules = own.some((file) => types.isModuleNamespaceObject(require.cache[file].exports));
-    const isWhole = !hasModules && (shared.loads || 0) <= own.filter((file) => trial.files.includes(file)).length;
+    const isWhole = !hasModules && (shared.loads || 0) <= own.filter((file) => trial.files.includes(file) || changed.includes(file)).length;
     for (const file of own) delete require.cache[file];
     if (this.current.dispose) this.current.dispose();
     Object.assign(shared, { loads: 0, generation: (shared.generation || 0) + 1, ranOldCode: false });

@@ -1,8 +1,7 @@
-"""Where a call's inputs hold a value, and other values near it. nearby_runtime.py loads it."""
+"""Other values near one that a test has. The project's Python loads this too, so it imports nothing of cockpit."""
 
 from __future__ import annotations
 
-import copy
 import datetime
 import decimal
 import enum
@@ -10,72 +9,29 @@ import itertools
 import posix
 import random
 import re
-import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-_MOST_PLACES = 40
+_MOST_SEEDS = 24
 _LONGEST = 5000
-_DEEPEST = 4
 _PIECE = re.compile(r"\w+|\s|.")
 _NUMBERS, _TEXTS = (int, float, decimal.Decimal), (str, bytes)
 _TIMES = (datetime.date, datetime.datetime, datetime.timedelta)
 
 
-def values_of(seeds: Sequence[Any], line: types.FrameType) -> list[Any]:
+def usable_seeds(values: Iterable[Any]) -> list[Any]:
     """The numbers, dates and short texts among them."""
-    found = []
-    for seed in seeds:
-        with suppress(BaseException):
-            value = eval(seed[0], {**line.f_globals, **line.f_locals}) if type(seed) is list else seed
-            found += sorted(value, key=repr)[:8] if type(value) in (list, tuple, set, frozenset, dict) else [value]
     usable = (
-        each for each in found if type(each) in _NUMBERS + _TIMES or (type(each) in _TEXTS and 0 < len(each) <= 30)
+        each for each in values if type(each) in _NUMBERS + _TIMES or (type(each) in _TEXTS and 0 < len(each) <= 30)
     )
-    return list(dict.fromkeys(usable))[:24]
+    return list(dict.fromkeys(usable))[:_MOST_SEEDS]
 
 
-def other_inputs(inputs: dict[str, Any], seeds: list[Any]) -> Iterator[tuple[tuple[Any, ...], Any, Any]]:
-    """The path to a place, its value and another one. The places take turns."""
-    places = itertools.islice(_places(inputs), _MOST_PLACES)
-    rounds = itertools.zip_longest(*(zip(itertools.repeat(each), _near(each[1], seeds)) for each in places))
-    return ((*place, other) for place, other in filter(None, itertools.chain.from_iterable(rounds)))
-
-
-def parts(value: Any) -> list[tuple[tuple[str, Any], Any]]:
-    """Each with the step that leads to it. What is private keeps to rules that cannot be known."""
-    if isinstance(value, (list, tuple, dict)):
-        items = value.items() if isinstance(value, dict) else enumerate(value)
-        return [(("item", key), part) for key, part in itertools.islice(items, 8)]
-    if (
-        callable(value)
-        or isinstance(value, (types.ModuleType, enum.Enum))
-        or type(getattr(value, "__dict__", None)) is not dict
-    ):
-        return []
-    return [(("attribute", name), part) for name, part in vars(value).items() if not name.startswith("_")]
-
-
-def _places(inputs: dict[str, Any]) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """The shallowest first."""
-    level: list[tuple[tuple[Any, ...], Any]] = [((("item", name),), value) for name, value in inputs.items()]
-    for _ in range(_DEEPEST):
-        yield from level
-        level = [((*path, step), part) for path, value in level[:_MOST_PLACES] for step, part in parts(value)]
-
-
-def replaced(value: Any, path: Sequence[Any], new: object) -> Any:
-    if not path:
-        return new
-    (kind, key), *rest = path
-    if isinstance(value, tuple):
-        items = [*value[:key], replaced(value[key], rest, new), *value[key + 1 :]]
-        return getattr(type(value), "_make", type(value))(items)
-    other = copy.copy(value)
-    holder = other if kind == "item" else vars(other)
-    holder[key] = replaced(holder[key], rest, new)
-    return other
+def in_turns(values: Sequence[Any], seeds: list[Any]) -> Iterator[tuple[int, Any]]:
+    """The index of one of `values`, and another value for it. They take turns."""
+    each_own = (zip(itertools.repeat(index), _near(value, seeds)) for index, value in enumerate(values))
+    return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*each_own)))
 
 
 def _near(value: Any, seeds: list[Any]) -> Iterator[Any]:

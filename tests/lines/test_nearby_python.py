@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from cockpit.evidence.report import as_markdown, as_text
-from tests.lines.marked import begin, verify
+from tests.lines.marked import assert_examples, begin, line_at, verify
 
 pytestmark = pytest.mark.line_proof
 
@@ -64,6 +64,9 @@ def fits(text):
 class Shelf:
     def __init__(self, rows):
         self.is_tall = rows > 5  <<With `rows = 5`, `Shelf` gives `Shelf(is_tall=False)`.
+    def lend(self, count):
+        if count >= 3:  <<With `count = 3, self = Shelf(is_tall=False)`, `lend` gives `self = Shelf(is_tall=True)`.
+            self.is_tall = True
 def cut(total):
     if total > 20:  <<None
         return Decimal(total - 20) * Decimal("1.0")
@@ -89,6 +92,8 @@ def test_free(): assert [is_free([2.0, 3.0]), is_free([70.0, 3.0])] == [False, T
 def test_port(): assert [port("80"), port("70000")] == [False, True]
 def test_fits(): assert [fits("hi"), fits("hi" * 400)] == [True, False]
 def test_shelf(): assert [Shelf(2).is_tall, Shelf(9).is_tall] == [False, True]
+def lent(count): shelf = Shelf(1); shelf.lend(count); return shelf.is_tall
+def test_lend(): assert [lent(1), lent(8)] == [False, True]
 def test_cut(): assert [cut(5), cut(25)] == [0, 5]
 def test_total(): assert [total([2]), total([2, 3])] == [2, 5]
 """
@@ -96,16 +101,11 @@ def test_total(): assert [total([2]), total([2, 3])] == [2, 5]
 
 def test_a_survivor_gets_an_input_that_tells_it_from_the_code(repo):
     begin(repo, min_proven=0)
-    rows = [row.partition("  <<") for row in CODE.splitlines()]
-    judgement = verify(repo, {"loans.py": "".join(f"{row[0]}\n" for row in rows), "tests/test_loans.py": TESTS})
-    wanted = {number: example for number, (_, _, example) in enumerate(rows, 1) if example}
-    lines = {line.line: line for line in judgement.proof.lines if line.line in wanted and line.state == "run"}
-    given = {number: str(line.example) for number, line in lines.items()}
-    assert {number: wanted[number] if wanted[number] in text else text for number, text in given.items()} == wanted
-    assert not any(line.minor for line in lines.values() if line.example)
-    assert (lines[7].effect, lines[7].test) == ("other result nearby", "tests.test_loans > test_due")
-    assert f"      if weight > 10:\n      {wanted[7]}\n" in as_text(judgement, all_lines=True)
-    assert wanted[7] in as_markdown(judgement)
+    judgement = assert_examples(repo, {"loans.py": CODE}, {"tests/test_loans.py": TESTS})
+    line = line_at(judgement, 7)
+    assert (line.effect, line.test) == ("other result nearby", "tests.test_loans > test_due")
+    assert f"      if weight > 10:\n      {line.example}\n" in as_text(judgement, all_lines=True)
+    assert line.example in as_markdown(judgement)
 
 
 def test_other_inputs_reach_no_file_process_or_connection(repo, tmp_path):
