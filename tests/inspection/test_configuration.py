@@ -51,6 +51,16 @@ def test_a_rule_that_is_off_may_follow_its_plug_in_to_another_name(kinds):
     assert kinds(before, {".eslintrc.json": rules % "import-x/no-unresolved"}) == ["check-loosened"]
 
 
+@pytest.mark.parametrize(
+    ("folder", "found"),
+    [(".worktrees/**", []), ("tmp/scratch/", []), ("shop/**", ["check-loosened"]), ("**/Sh*/", ["check-loosened"])],
+)
+def test_leaving_out_a_folder_that_holds_no_file_of_the_tree_loosens_nothing(kinds, folder, found):
+    settings = "export default [{ ignores: ['dist/**'%s] }]\n"
+    before = {"eslint.config.js": settings % "", "shop/cart.js": ""}
+    assert kinds(before, {"eslint.config.js": settings % f", '{folder}'"}) == found
+
+
 def test_configuration_may_move_to_another_file(kinds):
     old = RUFF.format("'F'", "")
     assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []

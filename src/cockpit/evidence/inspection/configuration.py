@@ -148,10 +148,9 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
     before, after = _table({e.old: entries[e.old] for e in files}), _table({e.new: entries[e.new] for e in files})
     in_use, kept = {tool for tool, _ in before}, {tool for tool, _ in after}
     replaced = _replaced(edits, in_use - kept, kept - in_use)
-    moves = {edit.old.path: edit.new.path for edit in edits.all}
     for tool, key in sorted(before.keys() | after.keys()):
         old, new = before[tool, key], after[tool, key]
-        entry = None if tool in replaced else _loosening(key, old, new, moves)
+        entry = None if tool in replaced else _loosening(key, old, new, edits)
         if entry and _EXCEPTIONS.fullmatch(key) and all(_is_about_coverage(tool, each) for each in new):
             added = (item for item in _exclusions(new) - _exclusions(old) if not _NOT_SOURCE.search(item))
             entry = None if all(map(CoverageExclusions(edits).is_harmless, added)) else entry
@@ -315,11 +314,22 @@ def _all_items(entries: list[ConfigEntry]) -> set[str]:
     return {item for entry in entries for item in _items(entry)}
 
 
-def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], moves: dict[str, str]) -> ConfigEntry | None:
-    """The entry to show, if `new` asks less than `old`. An exception may follow its file, as `moves` says."""
+def _is_of_no_source(exception: str, edits: FileEdits) -> bool:
+    """By its name, or as a folder with a word that no path in the tree has."""
+    if _NOT_SOURCE.search(exception):
+        return True
+    pattern = exception.removeprefix("<rootDir>")
+    is_folder = re.fullmatch(r"[\w./*-]+/\**", pattern)
+    return bool(is_folder) and any(word not in edits.all_paths for word in re.findall(r"[a-z]+", pattern.lower()))
+
+
+def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], edits: FileEdits) -> ConfigEntry | None:
+    """The entry to show, if `new` asks less than `old`. An exception may follow its file."""
     if _EXCEPTIONS.fullmatch(key):
+        moves = {edit.old.path: edit.new.path for edit in edits.all}
         known = {name for entry in old for item in _items(entry) for name in (item, moves.get(item, item))}
-        return next((entry for entry in new if not all(map(_NOT_SOURCE.search, _items(entry) - known))), None)
+        excepting = (entry for entry in new for item in _items(entry) - known if not _is_of_no_source(item, edits))
+        return next(excepting, None)
     if _REQUIREMENTS.fullmatch(key):
         was_asked, asked = _all_items(old), _all_items(new)
         is_kept = "ALL" in asked or all(item.startswith(tuple(asked)) for item in was_asked)

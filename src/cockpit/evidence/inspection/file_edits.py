@@ -58,6 +58,11 @@ class FileEdits:
         """Every file of test code in the new tree, changed or not."""
         return self.kinds.test_code_among(self.change.git.files(self.change.tree))
 
+    @cached_property
+    def all_paths(self) -> str:
+        """Those of the new tree, in lower case and one to a line."""
+        return "\n".join(self.change.git.files(self.change.tree)).lower()
+
     def read(self, path: str) -> SourceFile:
         """A file of the new tree."""
         if path not in self._read:
