@@ -62,6 +62,10 @@ def sum_to(count, not_to_be_copied):
     if count < 4:  <<run one side
         return [0, 1, 3, 6, 10][count]
     return sum(range(count), count)
+def is_long(days):
+    return days**3 > 4913  <<run no such input
+def is_coded(text):
+    return sum(map(ord, text)) ** 2 > 10001  <<run none nearby
 def heading(title):
     indent = 2  <<run other spacing
     return f"{'':{indent}}{title}"
@@ -82,6 +86,8 @@ def test_look(): assert look(['a', 'b']) is None
 def test_short(): assert [is_short(each) for each in ("ab", "abc")] == [True, False]
 def test_each(): assert len(list(each_due(1))) == 1
 def test_sum(): assert [sum_to(each, (n for n in ())) for each in (2, 9)] == [3, 45]
+def test_long(): assert is_long(40) and not is_long(2)
+def test_coded(): assert is_coded("zz") and not is_coded("a")
 def test_heading(): assert heading("Loans").strip() == "Loans"
 def test_later(): assert __import__("asyncio").run(later(1))
 """

@@ -43,6 +43,9 @@ export function lend(shelf, count) {
 export async function later(days) {
   return days > 50;  <<With `days = 50`, `later` gives `false`.
 }
+export function has(stock, count) {
+  return stock.get('a') > count;  <<With `count = 7, stock = Map(1) { 'a' => 7 }`, `has` gives `false`.
+}
 export function fee(parcel) {
   return isHeavy(parcel.grams) ? 9 : 2;
 }
@@ -83,6 +86,7 @@ gives('lend', () => [lent(1), lent(9)], [1, undefined]);
 gives('fee', () => [loans.fee({ grams: 20 }), loans.fee({ grams: 900 })], [2, 9]);
 gives('card', () => [new loans.Card().may(1), new loans.Card().may(9)], [true, false]);
 test('later', async () => assert.deepEqual([await loans.later(2), await loans.later(90)], [false, true]));
+gives('has', () => [2, 9].map((count) => loans.has(new Map([['a', 7]]), count)), [true, false]);
 gives('stamp', () => [loans.stamp(2), loans.stamp(30)], [0, 1]);
 gives('wait', () => [loans.wait(2), loans.wait(30)], [false, true]);
 """

@@ -1,6 +1,5 @@
 """Among the tests' inputs and those near them, the plainest for which a mutant gives another result."""
 
-import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from cockpit.evidence.lines.trial import Test, Trial
 from cockpit.languages.common.mutants import Mutant
 
 _MOST_CONFIRMED = 4
-_NUMBER = re.compile(r"(?:Decimal\(')?-?\d[\d.e+]*(?:'\))?")
+_TEXT_STARTS = ("'", '"', "b'", 'b"')
 
 
 class Example(NamedTuple):
@@ -66,9 +65,9 @@ def _telling(mutant: Mutant, ours: dict[Input, Given], theirs: dict[Input, Given
 
 
 def _was_thorough(ours: dict[Input, Given], theirs: dict[Input, Given]) -> bool:
-    """The mutant decided otherwise on some input, or the search took its condition both ways.
+    """The mutant decided otherwise on some input, or texts alone took its condition both ways.
 
-    Not by a number, where it may only have missed the one at the boundary.
+    Where a number or a time does that, the search may only have missed the one at the boundary.
     """
     if any(each in theirs and given.decisions != theirs[each].decisions for each, given in ours.items()):
         return True
@@ -76,4 +75,4 @@ def _was_thorough(ours: dict[Input, Given], theirs: dict[Input, Given]) -> bool:
     for each, given in ours.items():
         ways[each.call, each.place, each.own].update(given.decisions)
     steering = [own for (_, _, own), taken in ways.items() if len(taken) > 1]
-    return bool(steering) and not any(map(_NUMBER.fullmatch, steering))
+    return bool(steering) and all(own.startswith(_TEXT_STARTS) for own in steering)

@@ -113,7 +113,7 @@ function shown(value) {
 
 // With what is private, since the result may depend on it.
 function shownAsInput(value) {
-  const isHidden = typeof value === 'object' && value && !types.isProxy(value) && hidesState(value);
+  const isHidden = typeof value === 'object' && value && !types.isProxy(value) && isShared(value) && hidesState(value);
   const text = inspect(value, { ...SHOWN, depth: 3 }).slice(0, 200);
   return isHidden ? text.replace(/ ?}$/, ' … }') : text;
 }
