@@ -1,11 +1,7 @@
-"""Make a test's call again with inputs near its own. probe_runtime.py loads it into the project's Python.
-
-The calls are made in a fork that has no open file, can open none, and may not touch the system.
-"""
+"""Make a test's call again with inputs near its own. probe_runtime.py loads it into the project's Python."""
 
 from __future__ import annotations
 
-import builtins
 import copy
 import copyreg
 import functools
@@ -16,9 +12,7 @@ import pathlib
 import posix
 import re
 import reprlib
-import resource
 import runpy
-import signal
 import sys
 import threading
 import types
@@ -28,22 +22,7 @@ from contextlib import suppress
 from typing import Any, Callable  # noqa: UP035
 
 _MOST_CALLS, _MOST_INPUTS = 30, 400
-_SECONDS_IN_ALL, _SECONDS_FOR_A_CALL = 0.6, 0.15
-"""Of the processor, so that a busy machine finds the same."""
-_MOST_SECONDS_OF_WAITING = 1.0
 _LONGEST = 5000
-_HARMLESS_EVENTS = (
-    "object.",
-    "sys._",
-    "builtins.id",
-    "gc.",
-    "code.",
-    "function.",
-    "array.",
-    "compile",
-    "exec",
-    "import",
-)
 # What code raises by accident, when it is given what it was never meant for.
 _ACCIDENTS = (TypeError, AttributeError, IndexError, KeyError, NameError, AssertionError, ArithmeticError, OSError)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
@@ -51,12 +30,8 @@ _SHARED: tuple[Any, ...] = (types.ModuleType, type(threading.Lock()), type(threa
 """They cannot be copied, and need not be."""
 
 _places = types.SimpleNamespace(**runpy.run_path(str(pathlib.Path(__file__).with_name("input_places.py"))))
+_guard = types.SimpleNamespace(**runpy.run_path(str(pathlib.Path(__file__).with_name("guard_runtime.py"))))
 _searched: set[int] = set()
-_spent = [0.0]
-
-
-class Refused(BaseException):
-    """The call would have touched the system."""
 
 
 def search(
@@ -71,9 +46,7 @@ def search(
     `seeds` are literals and `[code]`. `chosen` are pairs of a call's digest and an input's index. Each of those gets a
     fork of its own, where no other call has left anything behind, and the call is then not made again.
     """
-    is_spent = not chosen and (len(_searched) >= _MOST_CALLS or _spent[0] >= _SECONDS_IN_ALL)
-    # A fork has no other threads, and would wait for their locks.
-    if is_spent or threading.active_count() > 1 or not hasattr(sys, "addaudithook"):
+    if not _guard.can_fork(needs_time=not chosen) or (len(_searched) >= _MOST_CALLS and not chosen):
         return "", []
     inputs = inputs_of(call)
     digest = zlib.crc32(ascii(in_words([call.f_code.co_name, *inputs.values()])).encode())
@@ -82,7 +55,7 @@ def search(
     _searched.add(digest)
 
     def said(index: int | None) -> list[bytes]:
-        return _in_a_fork(lambda pipe: _Search(call, inputs, digest, pipe).run(seeds, line, index, in_words))
+        return [*_guard.in_a_fork(lambda pipe: _Search(call, inputs, digest, pipe).run(seeds, line, index, in_words))]
 
     if chosen:
         return None, [note for own, index in chosen if own == digest for note in said(index)]
@@ -90,50 +63,8 @@ def search(
     return json.loads(first), notes
 
 
-def _in_a_fork(job: Callable[[int], None]) -> list[bytes]:
-    """The whole lines that it writes to the pipe which it is given."""
-    started, (reading, writing) = posix.times(), posix.pipe()
-    child = posix.fork()
-    if not child:
-        try:
-            _shut_in(writing)
-            job(writing)
-        finally:
-            posix._exit(0)
-    posix.close(writing)
-    said = b"".join(iter(lambda: posix.read(reading, 1 << 16), b""))
-    posix.close(reading)
-    with suppress(ChildProcessError):
-        posix.waitpid(child, 0)
-    ended = posix.times()
-    used = ended.children_user + ended.children_system - started.children_user - started.children_system
-    _spent[0] += max(used, (ended.elapsed - started.elapsed) * _SECONDS_FOR_A_CALL / _MOST_SECONDS_OF_WAITING)
-    return said.split(b"\n")[:-1]
-
-
-def _shut_in(pipe: int) -> None:
-    def refuse(event: str, _: object) -> None:
-        if not event.startswith(_HARMLESS_EVENTS):
-            _Search.was_refused = True
-            raise Refused
-
-    _Search.has_begun = True
-    sys.settrace(None)
-    sys.setprofile(None)
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, _SECONDS_FOR_A_CALL)
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS_OF_WAITING)
-    highest = max(map(int, posix.listdir("/dev/fd")))
-    posix.closerange(0, pipe)
-    posix.closerange(pipe + 1, highest + 1)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
-    vars(builtins)["__cockpit_mark__"].__globals__["note"] = lambda line: None
-    sys.addaudithook(refuse)
-
-
 class _Search:
-    has_begun = was_refused = has_reached_the_line = False
+    has_reached_the_line = False
     decisions = ""
 
     def __init__(self, call: types.FrameType, inputs: dict[str, Any], digest: int, pipe: int) -> None:
@@ -154,21 +85,21 @@ class _Search:
         self._inputs = copy.deepcopy(self._inputs)  # a seed's code may change the originals
         values = _places.values_of(seeds, line)
         if only is None:
-            _Search.was_refused = False
+            _guard.state.was_refused = False
             result = self._result(self._inputs)
             self._say(in_words([result]))
-            if self.was_refused:
+            if _guard.state.was_refused:
                 return
             own_input = [self._digest, -1, self._name, self._in_code(((None, None),))[0], "", "", "", 0]
             self._say([*own_input, *self._described(result, self._inputs), ""])
         in_code = functools.lru_cache(None)(self._in_code)
         others = enumerate(itertools.islice(_places.other_inputs(self._inputs, values), _MOST_INPUTS))
         for index, (path, own, value) in (each for each in others if only in (None, each[0])):
-            _Search.was_refused, _Search.has_reached_the_line, _Search.decisions = False, False, ""
-            with suppress(Exception, Refused):
+            _guard.state.was_refused, _Search.has_reached_the_line, _Search.decisions = False, False, ""
+            with suppress(Exception, _guard.Refused):
                 inputs = _places.replaced(self._inputs, path, value)
                 result = self._result(inputs)
-                if self.has_reached_the_line and not self.was_refused:
+                if self.has_reached_the_line and not _guard.state.was_refused:
                     size = len(value) if isinstance(value, Sized) and len(value) != len(own) else 0
                     given = [self._digest, index, self._name, *in_code(path), _shown(own), _shown(value), size]
                     self._say([*given, *self._described(result, inputs), self.decisions])
@@ -218,7 +149,7 @@ class _Search:
 
 def is_searching(*, has_reached_the_line: bool = False) -> bool:
     _Search.has_reached_the_line |= has_reached_the_line
-    return _Search.has_begun
+    return bool(_guard.state.is_in_fork)
 
 
 def on_decision(value: object) -> None:
