@@ -61,6 +61,12 @@ def test_leaving_out_a_folder_that_holds_no_file_of_the_tree_loosens_nothing(kin
     assert kinds(before, {"eslint.config.js": settings % f", '{folder}'"}) == found
 
 
+@pytest.mark.parametrize(("first", "found"), [("flake8 . --select=E9", []), ("flake8 docs", ["check-loosened"])])
+def test_a_linter_that_may_fail_can_run_on_the_same_files_again_for_warnings(kinds, first, found):
+    workflow = f"jobs:\n  a:\n    steps:\n    - run: |\n        true\n        {first}\n        flake8 . --exit-zero\n"
+    assert kinds({}, {".github/workflows/ci.yml": workflow}) == found
+
+
 def test_configuration_may_move_to_another_file(kinds):
     old = RUFF.format("'F'", "")
     assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []

@@ -108,6 +108,10 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("demo/fine.py", "Add a demo", ("accepted",)),
         ("fines.bench.js", "Add a benchmark of fines", ("accepted",)),
         ("rates.png", "A new logo", ("accepted",)),
+        ("scripts/release.sh", "Fix the release script", ("accepted",)),
+        ("docs/src/markdown/faq.md", "Fix broken links", ("accepted",)),
+        ("packaging/setup.py", "Modernize the build", ("accepted",)),
+        ("library/src/letter.md", "Fix the letter", ("held", "no-proof")),
         ("rates.json", "Lower the rates", ("held", "no-proof")),
         ("tables/late.yaml", "Lower the rates", ("held", "no-proof")),
         ("library/late.yaml", "Lower the rates", ("held", "no-proof")),
@@ -145,6 +149,30 @@ def test_a_script_that_only_a_comment_names_is_no_part_of_the_product(repo, ment
     begin(repo, {"library/load.py": f"{mention}\n", "tools/rates.py": "go(1)\n"}, limits={"proof_seconds": 0})
     repo.commit({"tools/rates.py": "go(2)\n"}, "Use the new list")
     assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "in_product", "verdict"),
+    [
+        ("late_result.json", "", "accepted"),
+        ("late_result.json", "FOLDER = 'assets'\n", "held"),
+        ("late.json", "", "held"),
+    ],
+)
+def test_a_folder_of_results_that_only_tests_name_is_test_data(repo, name, in_product, verdict):
+    test = f"from fines import fine\ndef test_late(): assert fine(2) == int(open('assets/{name}').read())\n"
+    code = in_product + "def fine(days):\n    return days * 25\n"
+    begin(repo, {"fines.py": code, f"assets/{name}": "50", "tests/test_late.py": test}, limits={"proof_seconds": 0})
+    assert verify(repo, {"assets/early.json": "0"}).verdict == verdict
+
+
+def test_a_doubt_that_rests_on_the_rows_of_one_table_names_the_first(repo):
+    begin(repo)
+    rows = "".join(f"    '{name}': {rate},  <<run\n" for name, rate in (("a", 3), ("b", 5), ("c", 7), ("d", 9)))
+    tests = "from rates import RATES\ndef test_rates(): assert len(RATES.copy()) == 4\n"
+    judgement = verify(repo, {"rates.py": f"RATES = {{\n{rows}}}\n", "tests/test_rates.py": tests})
+    assert "unproven-code" in found(judgement)
+    assert [line.minor for line in judgement.proof.unproven].count(False) == 1
 
 
 def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):

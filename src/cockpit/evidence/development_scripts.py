@@ -15,7 +15,7 @@ TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
 _EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
 _SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py {TOOL_SETTINGS}
     /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
-    /example.* {_EXAMPLES}"""
+    /example.* setup.py {_EXAMPLES}"""
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 # Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
 _NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|conf|properties|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")

@@ -57,8 +57,8 @@ _TOOLING += "".join(f" /{folder}/" for folder in settings_folders())
 BUILD_OUTPUT = "/dist/ /packages/*/dist/ *.min.js *.min.css *.js.map *.css.map"
 NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ {BUILD_OUTPUT} *.gen.* *.generated.*
     {all_paths(lambda each: each.generated_files)}"""
-_DOCS = """/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/
-    *.md *.mdx *.markdown *.rst *.adoc
+_DOCS_FOLDERS = "/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/"
+_DOCS = """*.md *.mdx *.markdown *.rst *.adoc
     !**/src/**/*.md !**/templates/**/*.md !**/prompts/**/*.md README README.* LICENSE LICENSE.* LICENSE-* LICENCE
     COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* NEWS"""
 _CODE_SUFFIXES = {suffix for language in all_languages() for suffix in language.suffixes}
@@ -68,6 +68,7 @@ _FIRST_MATCH = (
     (_TESTS, FileKind.TEST),
     (_DEPENDENCIES, FileKind.DEPENDENCIES),
     (_TOOLING, FileKind.TOOLING),
+    (_DOCS_FOLDERS, FileKind.DOCS),
     (_DOCS, FileKind.DOCS),
 )
 

@@ -16,6 +16,7 @@ from cockpit.evidence.cross_check.private_calls import with_new_arguments, with_
 from cockpit.evidence.cross_check.private_imports import PrivateImports
 from cockpit.evidence.cross_check.renames import Renames
 from cockpit.evidence.cross_check.reported_files import reported_kinds
+from cockpit.evidence.cross_check.sample_folders import SampleFolders
 from cockpit.evidence.cross_check.version_bumps import bumped_versions, with_bumps
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.tree_text import occurrences, text_of
@@ -56,6 +57,7 @@ class Sides:
         self.renames = Renames(change if applies_renames else Change(self.git, change.tree, change.tree), self.kinds)
         self._bumps = bumped_versions(change.files, self.kinds) if applies_renames else {}
         self._read: dict[str, tuple[str, str]] = {}
+        self._samples = SampleFolders(self.git, change.base, self.kinds)
         self._reported = {name for case in reported for name in (case.name, case.group)}
         files = ((path, file) for file in change.files for path in file.paths)
         self.files = {path: file for path, file in files if not check_runner.is_bookkeeping(path)}
@@ -187,6 +189,8 @@ class Sides:
         if kind is FileKind.DOCS and {path, PurePosixPath(path).name} & self._reported:
             return True  # a document whose examples are run
         if kind is FileKind.SOURCE and _SUPPORT.search(path) and self._only_tests_name(path):
+            return True
+        if kind is FileKind.SOURCE and self._samples.hold(path):
             return True
         if kind is FileKind.SOURCE and (module := runner_module_of(path)):
             return module not in self._own_runner_modules

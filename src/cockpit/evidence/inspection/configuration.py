@@ -55,6 +55,7 @@ _LEAVES_TESTS_OUT = re.compile(
     r"(?:--ignore(?:-glob)?[= ]\S{1,200}| --?skip[ =]\S{1,80}|\|\| ?(?:true|exit 0|:)|; ?exit 0)"
     f"|{any_of(lambda each: each.tools.leaves_tests_out)}"
 )
+_NEAR = 1000
 _LETS_LINT_PASS = re.compile(
     rf"\b{any_of(lambda each: each.tools.lint_command)}\b[^\n]{{0,200}}?\|\| ?(?:true|exit 0)"
     rf"|\bcontinue-on-error: true|{any_of(lambda each: each.tools.lets_lint_pass)}"
@@ -259,9 +260,21 @@ def _switches(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator
         if entry and entry.key == "continue-on-error" and _is_a_step_that_checks_nothing(entry.table):
             continue
         for pattern, problem in ((_LEAVES_TESTS_OUT, DESELECTED), (_LETS_LINT_PASS, LOOSENED)):
-            for match in pattern.finditer(text):
+            for match in (each for each in pattern.finditer(text) if not _is_run_in_earnest_too(each)):
                 line = entry.line(match[0].split()[-1]) if entry else source.line_at(match.end() - 1)
                 yield sign_at(source, line, problem, match[0], squeeze(match[0]))
+
+
+def _is_run_in_earnest_too(lenient: re.Match[str]) -> bool:
+    """As where a linter fails on errors, and then runs on the same files again only to list warnings."""
+
+    def without_options(line: str) -> list[str]:
+        return [word for word in line.partition("||")[0].split() if not word.startswith("-")]
+
+    text, end = lenient.string, lenient.end()
+    *earlier, own = (text[max(end - _NEAR, 0) : end] + text[end : end + _NEAR].partition("\n")[0]).split("\n")
+    same = (line for line in earlier if without_options(line) == without_options(own))
+    return lenient.re is _LETS_LINT_PASS and not all(map(_LETS_LINT_PASS.search, same))
 
 
 def _is_a_step_that_checks_nothing(table: Mapping[str, object]) -> bool:

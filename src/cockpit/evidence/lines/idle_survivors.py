@@ -29,6 +29,13 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
     ]
 
 
+def with_one_named_in_each_function(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
+    """The others there, such as the rows of a table, would only say the same again."""
+    minor = [(_function_of(target), line) for target, line in zip(targets, lines, strict=True) if line.minor]
+    named = {(line.file, line.line) for line in dict(reversed(minor)).values()}
+    return [line.model_copy(update={"minor": False}) if (line.file, line.line) in named else line for line in lines]
+
+
 def _function_of(target: Target) -> object:
     return target.path, target.line.function
 
@@ -40,7 +47,7 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant, is_function_
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
     if line.effect == "no such input":  # a part of the condition never decides, or no test meets the limit
         return mutant.rank is Rank.LOGIC or mutant.moves_a_limit
-    if line.effect in ("partly seen", "out of time", None):
+    if line.effect in ("partly seen", None):
         return mutant.rank is Rank.CONDITION
     if line.effect == "other output":  # another value there is mostly wording
         return mutant.weight >= Weight.COARSE

@@ -18,7 +18,11 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines import refactoring
 from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
-from cockpit.evidence.lines.idle_survivors import with_minor_survivors, without_idle_survivors
+from cockpit.evidence.lines.idle_survivors import (
+    with_minor_survivors,
+    with_one_named_in_each_function,
+    without_idle_survivors,
+)
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
 from cockpit.evidence.lines.other_machines import for_other_machines
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
@@ -59,7 +63,7 @@ class LinesSource(CostlySource):
         doubts = self._doubts(proof)
         if doubts and all(line.minor for line in proof.unproven):  # a doubt must show what it rests on
             proof = LineProof(
-                complete=proof.complete, lines=[each.model_copy(update={"minor": False}) for each in proof.lines]
+                complete=proof.complete, lines=with_one_named_in_each_function(added.targets, proof.lines)
             )
         own = Judgement(proof=proof, findings=doubts, notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
@@ -87,7 +91,7 @@ class LinesSource(CostlySource):
         scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
         scripts |= set(filter(development.is_beside_the_product, own if is_upkeep and not terms.about else ()))
         product = [path for path in own if path not in scripts and path not in data]
-        is_asked_for = is_announced and not product and (terms.about or scripts - data)
+        is_asked_for = is_announced and not product and (terms.about or any(map(is_understood, scripts)))
         return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())
 
     def _runs(self) -> list[TestRun]:
