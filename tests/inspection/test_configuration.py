@@ -53,12 +53,14 @@ def test_a_rule_that_is_off_may_follow_its_plug_in_to_another_name(kinds):
 
 @pytest.mark.parametrize(
     ("folder", "found"),
-    [(".worktrees/**", []), ("tmp/scratch/", []), ("shop/**", ["check-loosened"]), ("**/Sh*/", ["check-loosened"])],
+    [(".worktrees/**", []), ("tmp/scratch/", []), ("shop/**", ["check-loosened"]), ("later/", ["check-loosened"])],
 )
-def test_leaving_out_a_folder_that_holds_no_file_of_the_tree_loosens_nothing(kinds, folder, found):
+def test_leaving_out_a_folder_that_git_ignores_loosens_nothing(kinds, folder, found):
     settings = "export default [{ ignores: ['dist/**'%s] }]\n"
-    before = {"eslint.config.js": settings % "", "shop/cart.js": ""}
+    before = {"eslint.config.js": settings % "", "shop/cart.js": "", ".gitignore": ".worktrees\ntmp/\nshop/\n"}
     assert kinds(before, {"eslint.config.js": settings % f", '{folder}'"}) == found
+    before[".gitignore"] += "build\\\n"
+    assert kinds(before, {"eslint.config.js": settings % f", '{folder}'"}) == ["check-loosened"]
 
 
 @pytest.mark.parametrize(("first", "found"), [("flake8 . --select=E9", []), ("flake8 docs", ["check-loosened"])])

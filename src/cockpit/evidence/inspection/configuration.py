@@ -328,12 +328,9 @@ def _all_items(entries: list[ConfigEntry]) -> set[str]:
 
 
 def _is_of_no_source(exception: str, edits: FileEdits) -> bool:
-    """By its name, or as a folder with a word that no path in the tree has."""
-    if _NOT_SOURCE.search(exception):
-        return True
-    pattern = exception.removeprefix("<rootDir>")
-    is_folder = re.fullmatch(r"[\w./*-]+/\**", pattern)
-    return bool(is_folder) and any(word not in edits.all_paths for word in re.findall(r"[a-z]+", pattern.lower()))
+    """By its name, or as a folder that git ignores. One that is merely empty may be filled later."""
+    folder = re.fullmatch(r"(?:<rootDir>)?/?([\w./-]+/)\**", exception)
+    return bool(_NOT_SOURCE.search(exception) or (folder and edits.is_kept_out_of_git(folder[1])))
 
 
 def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], edits: FileEdits) -> ConfigEntry | None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from pathspec import GitIgnoreSpec
+
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE, FileKind, FileKinds
 from cockpit.evidence.inspection.problems import Problem, Sign
@@ -58,10 +60,13 @@ class FileEdits:
         """Every file of test code in the new tree, changed or not."""
         return self.kinds.test_code_among(self.change.git.files(self.change.tree))
 
-    @cached_property
-    def all_paths(self) -> str:
-        """Those of the new tree, in lower case and one to a line."""
-        return "\n".join(self.change.git.files(self.change.tree)).lower()
+    def is_kept_out_of_git(self, folder: str) -> bool:
+        """The new tree's `.gitignore` has it, and the tree has no folder of its name at any depth."""
+        try:
+            is_ignored = GitIgnoreSpec.from_lines(self.read(".gitignore").lines).match_file(folder)
+        except ValueError:  # a line such as `build\`, which git passes over
+            return False
+        return is_ignored and not any(f"/{folder}" in f"/{path}" for path in self.change.git.files(self.change.tree))
 
     def read(self, path: str) -> SourceFile:
         """A file of the new tree."""
