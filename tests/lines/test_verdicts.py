@@ -166,6 +166,13 @@ def test_a_folder_of_results_that_only_tests_name_is_test_data(repo, name, in_pr
     assert verify(repo, {"assets/early.json": "0"}).verdict == verdict
 
 
+def test_the_settings_can_take_such_a_folder_back_as_source(repo):
+    test = "from fines import fine\ndef test_late(): assert fine(2) == int(open('assets/late_result.json').read())\n"
+    files = {"assets/late_result.json": "50", "tests/test_late.py": test}
+    begin(repo, files, limits={"proof_seconds": 0}, test_paths=["!assets/"])
+    assert found(verify(repo, {"assets/early.json": "0"})) == ("held", "no-proof")
+
+
 def test_a_doubt_that_rests_on_the_rows_of_one_table_names_the_first(repo):
     begin(repo)
     rows = "".join(f"    '{name}': {rate},  <<run\n" for name, rate in (("a", 3), ("b", 5), ("c", 7), ("d", 9)))

@@ -99,6 +99,10 @@ class FileKinds:
             return FileKind.TEST if PurePosixPath(path).suffix in _CODE_SUFFIXES else FileKind.TEST_DATA
         return kind
 
+    def is_declared_source(self, path: str) -> bool:
+        """By a pattern with `!` in `test_paths`."""
+        return self._test_paths.check_file(path).include is False
+
     def is_test_code(self, path: str) -> bool:
         """A test file, or set-up that holds test code."""
         if is_outside(path):

@@ -23,7 +23,9 @@ class SampleFolders:
 
     def hold(self, path: str) -> bool:
         top, _, rest = path.partition("/")
-        return bool(rest) and not _CODE.fullmatch(path) and self._is_one(top)
+        return (
+            bool(rest) and not _CODE.fullmatch(path) and not self._kinds.is_declared_source(path) and self._is_one(top)
+        )
 
     def _is_sample_folder(self, top: str) -> bool:
         """It has no code, its files are named as a test's are, and of all the code only tests name it."""
