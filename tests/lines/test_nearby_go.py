@@ -143,4 +143,4 @@ def test_a_survivor_gets_an_input_unless_its_call_could_reach_outside(repo, tmp_
 def test_a_function_is_contained_if_all_that_it_names_is(other, is_contained):
     files = {"a.go": "func Due(days int) { help() }", "b.go": other}
     package = [read_source(path, f"package loans\n{code}\n") for path, code in files.items()]
-    assert ("Due" in contained_functions(package)) == is_contained
+    assert ("Due" in contained_functions(tuple(package))) == is_contained

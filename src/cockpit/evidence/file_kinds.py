@@ -73,6 +73,10 @@ _FIRST_MATCH = (
 )
 
 
+def has_code_suffix(path: str) -> bool:
+    return PurePosixPath(path).suffix in _CODE_SUFFIXES
+
+
 class FileKinds:
     def __init__(self, settings: Settings) -> None:
         self._test_paths = GitIgnoreSpec.from_lines(settings.test_paths)
@@ -96,7 +100,7 @@ class FileKinds:
         if is_test is False:
             return FileKind.SOURCE
         if kind is FileKind.TEST or (is_test and kind not in (FileKind.RUNNER_SETUP, FileKind.TEST_DATA)):
-            return FileKind.TEST if PurePosixPath(path).suffix in _CODE_SUFFIXES else FileKind.TEST_DATA
+            return FileKind.TEST if has_code_suffix(path) else FileKind.TEST_DATA
         return kind
 
     def is_declared_source(self, path: str) -> bool:

@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
-from cockpit.evidence.file_kinds import FileKind, FileKinds
+from cockpit.evidence.file_kinds import FileKind, FileKinds, has_code_suffix
 from cockpit.evidence.tree_text import occurrences
 from cockpit.git.gateway import Git
-from cockpit.languages import any_suffix, is_understood
+from cockpit.languages import is_understood
 
-_CODE = re.compile(rf".*{any_suffix()}")
 _OF_A_TEST = re.compile(r"(?i)(?<![a-z])(?:tests?|expected|golden|results?|want)(?![a-z])")
 _LEAST_SHARE = 0.25
 
@@ -24,14 +23,14 @@ class SampleFolders:
     def hold(self, path: str) -> bool:
         top, _, rest = path.partition("/")
         return (
-            bool(rest) and not _CODE.fullmatch(path) and not self._kinds.is_declared_source(path) and self._is_one(top)
+            bool(rest) and not has_code_suffix(path) and not self._kinds.is_declared_source(path) and self._is_one(top)
         )
 
     def _is_sample_folder(self, top: str) -> bool:
         """It has no code, its files are named as a test's are, and of all the code only tests name it."""
         names = self._names[top]
         count = sum(bool(_OF_A_TEST.search(name)) for name in names)
-        if not count or count < _LEAST_SHARE * len(names) or any(map(_CODE.fullmatch, names)):
+        if not count or count < _LEAST_SHARE * len(names) or any(map(has_code_suffix, names)):
             return False
         users = {
             self._kinds.of(path)

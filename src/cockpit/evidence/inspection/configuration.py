@@ -55,7 +55,7 @@ _LEAVES_TESTS_OUT = re.compile(
     r"(?:--ignore(?:-glob)?[= ]\S{1,200}| --?skip[ =]\S{1,80}|\|\| ?(?:true|exit 0|:)|; ?exit 0)"
     f"|{any_of(lambda each: each.tools.leaves_tests_out)}"
 )
-_NEAR = 1000
+_MOST_CHARS_AROUND = 1000
 _LETS_LINT_PASS = re.compile(
     rf"\b{any_of(lambda each: each.tools.lint_command)}\b[^\n]{{0,200}}?\|\| ?(?:true|exit 0)"
     rf"|\bcontinue-on-error: true|{any_of(lambda each: each.tools.lets_lint_pass)}"
@@ -272,7 +272,9 @@ def _is_run_in_earnest_too(lenient: re.Match[str]) -> bool:
         return [word for word in line.partition("||")[0].split() if not word.startswith("-")]
 
     text, end = lenient.string, lenient.end()
-    *earlier, own = (text[max(end - _NEAR, 0) : end] + text[end : end + _NEAR].partition("\n")[0]).split("\n")
+    *earlier, own = (
+        text[max(end - _MOST_CHARS_AROUND, 0) : end] + text[end : end + _MOST_CHARS_AROUND].partition("\n")[0]
+    ).split("\n")
     same = (line for line in earlier if without_options(line) == without_options(own))
     return lenient.re is _LETS_LINT_PASS and not all(map(_LETS_LINT_PASS.search, same))
 

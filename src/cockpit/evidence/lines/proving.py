@@ -41,8 +41,6 @@ class Proving:
         self.workers, self.plan, self.reach, self.written = workers, workers.plan, reach, written
         self.killing = Killing(reach)
         self.tried: dict[Target, Tried] = {}
-        self.unfinished: Collection[Target] = ()
-        """Survivors whose effect there was no time for."""
         self._seen: dict[Target, Seen | None] = {}
         self._shown = -_PROGRESS_SECONDS
 
@@ -84,8 +82,7 @@ class Proving:
             nearest = next(
                 (test for test in self.nearest(target) or () if test in reach.tests.get(target, ())), NO_TEST
             )
-            unseen = "out of time" if target in self.unfinished else None
-            effect, given, example = self._seen.get(target) or (unseen, NO_TEST, None)
+            effect, given, example = self._seen.get(target) or (None, NO_TEST, None)
             name = name_of(given) or name_of(nearest) or None
             return target.judged("run", survivor=tried.mutant.words, effect=effect, example=example, test=name)
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
@@ -148,8 +145,8 @@ class Proving:
             return Seen("one side") if sorted(fate.outcome for fate in fates) == ["killed", "survived"] else seen
 
         kept = self.workers.seconds_left / 4
-        self._seen = self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: kept)
-        self.unfinished = due.keys() - self._seen.keys()
+        self._seen = dict.fromkeys(due, Seen("out of time"))
+        self._seen |= self.workers.each(order, find, seconds_each=2 * self.seconds_each, reserve=lambda: kept)
 
     def _past_an_idle_boundary(self, copy: TrialCopy, target: Target, tried: Tried) -> Tried | None:
         """If a test meets the boundary and notices the reversed condition, both sides give the same result there."""

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from cockpit.base.records import digest
 from cockpit.languages.common.mutants import LEFT_OUT, Edit, Mutant, Rank, is_prose
-from cockpit.languages.common.mutator import BOUNDARIES, Mutator
+from cockpit.languages.common.mutator import BOUNDARIES, COMPARISONS, Mutator
 from cockpit.languages.common.parsed_file import Types
 from cockpit.languages.common.source_file import is_inside
 from cockpit.languages.common.syntax import NO_NODE, Node
@@ -25,7 +25,6 @@ TUNING = re.compile(
 _IDLE_BOUNDARY = re.compile(r" \d*\.\d*[1-9]\w*$|(?i:\b(?:len|length|size)\b)\S* > 0$")
 _SIGNS = {"+": "-", "-": "+"}
 _ONLY_FOR_NUMBERS = {"-": "+", "*": "+", "/": "*"}
-_COMPARISONS = ("==", "!=", *BOUNDARIES)
 
 
 class CompiledMutator(Mutator):
@@ -86,7 +85,7 @@ class CompiledMutator(Mutator):
         return self.operator(node["left"], node["right"]).text if node["left"] and node["right"] else ""
 
     def is_comparison(self, node: Node) -> bool:
-        return node.type == "binary_expression" and self.operator_of(node) in _COMPARISONS
+        return node.type == "binary_expression" and self.operator_of(node) in COMPARISONS
 
     def of_literal(self, rank: Rank, node: Node) -> Iterator[Mutant]:
         text = self.text(node)
@@ -103,14 +102,14 @@ class CompiledMutator(Mutator):
             # Without the first half, as in `i < n && a[i]`, a loop would only crash.
             if not self.is_loop_condition(node):
                 yield self.swapped(Rank.LOGIC, left, right, "||" if old == "&&" else "&&")
-        elif old in _COMPARISONS and self.is_loop_condition(node):
+        elif old in COMPARISONS and self.is_loop_condition(node):
             if old in ("<=", ">="):
                 yield self.swapped(Rank.BOUNDARY, left, right, BOUNDARIES[old])
         elif old in BOUNDARIES:
             is_idle = _IDLE_BOUNDARY.search(f"{left.text} {old} {right.text}")
             every = self.of_ordering(left, right, self.decided_by(node))
             yield from (each for each in every if not (is_idle and each.rank is Rank.BOUNDARY))
-        elif old in _COMPARISONS:
+        elif old in COMPARISONS:
             yield self.swapped(Rank.CONDITION, left, right, "!=" if old == "==" else "==")
         elif not node.find(*self.source.string_types):
             yield from self.of_arithmetic(left, right, old)

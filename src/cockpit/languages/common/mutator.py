@@ -34,7 +34,7 @@ MESSAGE_NAME = re.compile(
 VERSION_NAME = re.compile(r"_*(?:[A-Z_]+_)?(?i:version(?:_?info)?)_*")
 BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_COMPARES = (*BOUNDARIES, "==", "!=", "===", "!==")
+COMPARISONS = (*BOUNDARIES, "==", "!=", "===", "!==")
 _NEVER_EXACT = re.compile(r"(?i)time|\bnow\b|deadline|elapsed|expir|monotonic|random|math\.|epsilon|tolerance|\de-\d")
 _STATED_LIMIT = re.compile(
     r"(?!0(?:\.0)?$)\d[\w.]*|(?:[\w.]+\.)?_?[A-Z][A-Z_\d]{2,}"
@@ -224,7 +224,7 @@ class Mutator(ABC):
     def comparisons_in(self, condition: Node) -> list[Node]:
         """Those that are evaluated with it."""
         found = (each for each in condition.find("binary_expression") if len(each.children) == 2)
-        comparing = (each for each in found if self.operator(each["left"], each["right"]).text in _COMPARES)
+        comparing = (each for each in found if self.operator(each["left"], each["right"]).text in COMPARISONS)
         return [each for each in comparing if each.enclosing(*self.source.function_types).number < condition.number]
 
     def operator(self, left: Node, right: Node) -> Edit:
@@ -406,7 +406,7 @@ class Mutator(ABC):
             fitting = {
                 each.edit: _beside(mark, each) for each in candidates[start] if _leaves_mark(mark, each)
             }.values()
-            decides = any(each.rank <= Rank.CONDITION for each in fitting)
+            decides = any(each.decides for each in fitting)
             mutants = sorted(fitting if decides or rows < _MOST_MUTATED_ROWS else (), key=lambda each: each.order)
             rows += bool(mutants) and not decides
             if mutants or self.is_statement(statement.node):

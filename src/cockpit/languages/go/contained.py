@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
+from functools import lru_cache
 
 from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.syntax import Node
@@ -15,7 +16,8 @@ CONTAINED_PACKAGES = _PACKAGES.split()
 _NAMES = ("identifier", "field_identifier", "package_identifier")
 
 
-def contained_functions(package: Sequence[ParsedFile]) -> set[str]:
+@lru_cache(maxsize=2)  # each survivor asks anew
+def contained_functions(package: tuple[ParsedFile, ...]) -> Set[str]:
     """Names stand for all that have them, as where two types have the same method."""
     users: dict[str, set[str]] = defaultdict(set)
     variables = {name.text for file in package for name, _ in _variables(file)}

@@ -25,9 +25,8 @@ def probes_of(mutator: CompiledMutator, line: RunnableLine, mutant: Mutant, othe
     source, prefix, node = mutator.source, mutator.support_name, mutator.node_around(mutant.edit)
     if not (function := node.enclosing(*FUNCTIONS)):
         return {}
-    package = others.in_folder()
     called = [each for each in others.called if dirname(each.path) == dirname(source.path)]
-    contained = contained_functions(package) if not mutant.is_doubtful else set()
+    contained = () if mutant.is_doubtful else contained_functions(tuple(others.in_folder()))
     probes = {each.path: [*_around_functions(each, prefix, contained, None)] for each in called}
     edits = [*_support(source, prefix), *_around_functions(source, prefix, contained, mutant.edit)]
     call = f"{prefix}Probe({str(_acts_elsewhere(source, function)).lower()})"

@@ -88,7 +88,8 @@ module.exports = (note, scope, planFile) => {
     if (nearby.isSearching()) return false;
     if ((reached += 1) <= MOST_NOTES && (actsElsewhere || !depth)) note('!');
     const files = reached <= MOST_STACKS ? filesOnTheStack(100) : [];
-    if (files.findIndex(isTest) > 0) note(`@${files[files.findIndex(isTest) - 1]}`);
+    const called = files[files.findIndex(isTest) - 1];
+    if (called) note(`@${called}`);
     return false;
   }
 
