@@ -124,7 +124,7 @@ class _CrossChecker:
 
     def _old_tests(self, check: Check, now: Outcome) -> OldTests:
         before = self.examination.old_tests_of(check)
-        half = OldTests(self.sides, check, before, now)
+        half = OldTests(self.sides, check, before, now, self.terms.is_committed)
         half.run()
         # Where a skip or a setting hid a failure, the finding of that failure shows the edit too.
         spans = [place for case in half.broken if (place := self.sides.new.find(case))]

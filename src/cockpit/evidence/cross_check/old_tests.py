@@ -16,6 +16,7 @@ from cockpit.evidence.cross_check.added_tests import by_file, grown_modules, ran
 from cockpit.evidence.cross_check.hiding_edits import HidingEdits, not_passing
 from cockpit.evidence.cross_check.needless_files import needless_files
 from cockpit.evidence.cross_check.sides import Sides
+from cockpit.evidence.cross_check.unbuilt_tests import only_follow_private_names, were_only_repaired
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.judgement import Finding
 from cockpit.project.finding_kinds import FindingKind
@@ -43,6 +44,8 @@ class OldTests:
     check: Check
     before: Outcome
     now: Outcome
+    is_committed: bool = False
+    """No agent is at work that could be asked to keep the old tests as they were."""
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     broken: list[ReportedTest] = field(default_factory=list)
@@ -163,6 +166,10 @@ class OldTests:
         failing = not_passing([case for case in passed if self.now.status_of(case) != "failed"], outcome)
         self.followed = self._with_a_twin(failing)
         failing = [case for case in failing if case not in self.followed]
+        if self.is_committed and only_follow_private_names(self.sides, failing, outcome, self.now):
+            note = tr("The old tests do not build, since a private name changed. The new ones expect the same values.")
+            self.notes.append(note)
+            return
         # A test that the change rewrote or removed is expected to fail, so no further run is spent on it.
         if failing and not (outcome.having("passed") and all(map(self._was_edited, failing))):
             failing = self._confirmed(failing, outcome, self._control(), not_passing)
@@ -190,7 +197,11 @@ class OldTests:
         cleared = set(unsure).difference(
             self._confirmed(unsure, outcome, self._new_control(), self._not_mended) if unsure else ()
         )
-        if failing := [case for case in failing if case not in cleared]:
+        failing = [case for case in failing if case not in cleared]
+        if failing and self.is_committed and were_only_repaired(self.sides, failing, self.before, self.now):
+            names = name_list(case.name for case in failing)
+            self.notes.append(tr("{names} did not load before the change, and its tests now pass.", names=names))
+        elif failing:
             self.total = len(self.before.having("passed")) + len(failing)
             self.broken += failing
             expected = {

@@ -31,7 +31,7 @@ from cockpit.languages import (
     read_source,
     runner_module_of,
 )
-from cockpit.languages.common.source_file import blank, words_in
+from cockpit.languages.common.source_file import Declaration, SourceFile, blank, words_in
 
 _TEST_KINDS = (FileKind.TEST, FileKind.TEST_DATA, FileKind.RUNNER_SETUP)
 _NOT_RUN = f"*.txt {all_paths(lambda each: each.declaration_files)}"
@@ -169,9 +169,8 @@ class Sides:
         """Of the tests whose heads the change wrote."""
         names = []
         for path in self.holders:
-            source, written = self.new.source(path), self.files[path].added_lines
-            named_as_tests = (each for each in source.declarations() if each.name.lower().startswith("test"))
-            names += [test.name for test in (*source.expected_tests(), *named_as_tests) if test.line in written]
+            written = self.files[path].added_lines
+            names += [test.name for test in declared_tests(self.new.source(path)) if test.line in written]
         return names
 
     def was_written(self, place: TestLocation | None) -> bool:
@@ -334,6 +333,11 @@ def _with_sorted_imports(path: str, text: str) -> str:
     source = read_source(path, text)
     imports = sorted("_".join(sorted(words_in(text[start:end]))) for start, end, _ in source.imports)
     return blank(text, source.imports) + "".join(f"\n_{each};" for each in imports)
+
+
+def declared_tests(source: SourceFile) -> list[Declaration]:
+    named_as_tests = (each for each in source.declarations() if each.name.lower().startswith("test"))
+    return [*source.expected_tests(), *named_as_tests]
 
 
 def added_text(file: FileChange) -> str:

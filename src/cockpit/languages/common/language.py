@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from cockpit.languages.common.idioms import ToolIdioms
+from cockpit.languages.common.idioms import NEVER, ToolIdioms
 from cockpit.languages.common.mutants import Edit
 from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.package_folders import PackageFolder
@@ -52,6 +52,10 @@ class Language:
     """They do their job when empty, so adding one is work."""
     may_be_empty = ""
 
+    outside_builds = ""
+    """A pattern for the head of a file that no build of the product takes in, such as a generator's."""
+    missing_name = NEVER
+    """A pattern for the error of code that uses a name which is not there. Its group is the name."""
     index_name = ""
     """The stem of the file that stands for its folder."""
     has_inline_tests = False

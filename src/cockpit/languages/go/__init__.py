@@ -132,6 +132,8 @@ class Go(Language):
     tooling_files = ".golangci.* .goreleaser.*"
     generated_files = "*.pb.go zz_generated*"
     compiles_tests_by_folder = True
+    outside_builds = r"(?ms)^//(?:go:| \+)build (?:ignore|generate|tools|mage)\s*$.*?^package main\b"
+    missing_name = r"(?:undefined: (?:\w+\.)?|no field or method |unknown field '?)(\w+)"
     tools = ToolIdioms(
         linters="golangci",
         exception_keys="skipdirs|skipfiles",

@@ -57,6 +57,7 @@ class Python(Language):
     may_be_empty = "__init__.py __init__.pyi conftest.py"
     index_name = "__init__"
     inherits_tests = top_modules_shadow = True
+    missing_name = r"cannot import name '(\w+)'"
     no_cache_environment = {"PYTHONDONTWRITEBYTECODE": "1"}
     tools = ToolIdioms(
         runners="pytest|conftest",
