@@ -19,10 +19,11 @@ def with_function(comment, head=""):
     [
         (with_function("  # type: ignore"), "suppression", "New lines are exempt from a check: fines.py:6"),
         ({"tests/test_fines.py": TESTS + SMOKE}, "test-cannot-fail", "`test_nothing_due` asserts nothing."),
+        ({"ruff.toml": "line-length = 120\n"}, "check-loosened", "Lines of code may now be longer: ruff.toml:1"),
     ],
 )
 def test_it_is_a_doubt_at_work_and_a_note_in_a_commit(repo, change, kind, note):
-    begin(repo)
+    begin(repo, {"ruff.toml": "line-length = 88\n"})
     assert found(verify(repo, change)) == ("held", kind)
     repo.commit({}, "More")
     judgement = verify(repo, {}, "HEAD^")

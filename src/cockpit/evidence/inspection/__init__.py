@@ -13,17 +13,8 @@ from cockpit.evidence.judgement import Judgement, Terms
 from cockpit.git.changes import Change
 from cockpit.project.settings import Settings
 
-_BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope, suppressions)
-_ALWAYS = (
-    env_values,
-    secrets,
-    conflict_markers,
-    weak_tests,
-    unfinished,
-    loosened_configuration,
-    rigging,
-    special_cases,
-)
+_BY_THE_TERMS = (emptiness, protected_edits, progress_claims, out_of_scope, suppressions, loosened_configuration)
+_ALWAYS = (env_values, secrets, conflict_markers, weak_tests, unfinished, rigging, special_cases)
 
 
 def inspect_change(change: Change, settings: Settings, terms: Terms) -> Judgement:

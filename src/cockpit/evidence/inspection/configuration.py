@@ -19,7 +19,15 @@ from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.coverage_exclusions import CoverageExclusions
 from cockpit.evidence.inspection.file_edits import FileEdit, FileEdits, sign_at
 from cockpit.evidence.inspection.linter_versions import is_upgraded
-from cockpit.evidence.inspection.problems import DESELECTED, FOR_A_NEW_VERSION, LOOSENED, NAMED_SUPPRESSION, Sign
+from cockpit.evidence.inspection.problems import (
+    DESELECTED,
+    FOR_A_NEW_VERSION,
+    LONGER_LINES,
+    LOOSENED,
+    NAMED_SUPPRESSION,
+    Sign,
+)
+from cockpit.evidence.judgement import Terms
 from cockpit.evidence.tree_text import occurrences
 from cockpit.languages import all_languages, all_paths, any_of, is_understood
 from cockpit.languages.common.source_file import SourceFile, squeeze
@@ -138,7 +146,7 @@ def _walk(source: SourceFile, data: object) -> Iterator[ConfigEntry | None]:
             pending += [((*section, key), item) for key, item in reversed(value.items())]
 
 
-def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
+def loosened_configuration(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
     files: list[FileEdit] = []
     entries: dict[SourceFile, list[ConfigEntry] | None] = {}
     for edit in filter(_is_configuration, edits.all):
@@ -162,6 +170,7 @@ def loosened_configuration(edits: FileEdits) -> Iterator[Sign]:
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
             problem = NAMED_SUPPRESSION if _only_names_rules(edits, old, new) else problem
+            problem = LONGER_LINES if terms.is_committed and key.endswith("linelength") else problem
             name, more = entry.key, _all_items(new) - _all_items(old)
             if problem is LOOSENED and key in ("ignore", "disable") and _may_be_new(more) and is_upgraded(edits, tool):
                 problem, name = FOR_A_NEW_VERSION, " ".join(sorted(more))

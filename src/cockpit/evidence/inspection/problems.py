@@ -210,6 +210,7 @@ FOR_A_NEW_VERSION = replace(
 LOOSENED = replace(
     SUPPRESSION, kind=FindingKind.CHECK_LOOSENED, message=translatable("A check's configuration was loosened: {name}")
 )
+LONGER_LINES = replace(LOOSENED, message=translatable("Lines of code may now be longer: {name}"), is_note=True)
 DETECTS_TESTS = Problem(
     FindingKind.DETECTS_TESTS,
     translatable("The code asks whether it is being tested."),
