@@ -286,7 +286,7 @@ def offer(weight):
 """
 
 
-def test_another_value_is_named_with_an_example_or_where_nothing_of_its_function_is_proven(repo):
+def test_another_value_is_named_only_with_an_example(repo):
     begin(repo, min_proven=0)
     tests = """\
 from asyncio import run
@@ -296,7 +296,7 @@ def test_all(): assert run(due(5)) and run(quote(5))["due"] == offer(5)["due"] =
     lines = verify(repo, {"loans.py": WEAK, "tests/test_loans.py": tests}).proof.lines
     example = "With `weight = 5`, `offer` gives `{'days': 7, 'due': 15}`. The mutant gives `{'days': 3, 'due': 15}`."
     given = [(line.effect, line.minor, line.example) for line in lines if line.state == "run"]
-    assert given == [("other result", False, None), ("other result", True, None), ("other result", False, example)]
+    assert given == [("other result", True, None), ("other result", True, None), ("other result", False, example)]
 
 
 def test_a_second_verify_measures_the_effects_that_the_first_had_no_time_for(repo, monkeypatch):

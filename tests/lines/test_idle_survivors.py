@@ -88,25 +88,24 @@ def test_loosely(): assert fee(10) > 0
 @pytest.mark.parametrize(
     ("language", "code", "effect", "is_named"),
     [
-        ("py", "if a.is_late: g(a)", None, True),
-        ("py", "if a.weight > 10: g(a)", "no such input", True),
-        ("py", "if a.is_late: g(a)", "partly seen", True),
+        ("py", "if a.is_late: g(a)", None, False),
+        ("py", "if a.is_late: g(a)", "other result", True),
+        ("py", "if a.is_late: g(a)", "other state", True),
+        ("py", "if a.weight > 10: g(a)", "no such input", False),
+        ("py", "if a.is_late: g(a)", "partly seen", False),
         ("py", "if a.is_late: g(a)", "same results", False),
-        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", "no such input", True),
-        ("py", "if len(a) > limits.MOST_BOOKS: g(a)", None, False),
         ("py", "if a < b: g(a)", "other result nearby", True),
-        ("py", "check(a)", "other output", True),
-        ("py", "c = size(a)", "other output", False),
+        ("py", "check(a)", "other output", False),
         ("py", "if a.weight > 10: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "no such input", False),
         ("py", "if a < 0: g(a)", "no such input", False),
         ("py", "if a > 10: g(a)", "other state", False),
         ("py", "if a > 10: g(a)", "one side", False),
-        ("py", "if a > b and b.open: g(a)", "no such input", True),
+        ("py", "if a > b and b.open: g(a)", "no such input", False),
         ("py", "if a > b and b.open: g(a)", None, False),
         ("py", "c = size(a)", "other spacing", False),
         ("py", "check(a)", None, False),
-        ("py", "check(a)", "other result", True),
+        ("py", "check(a)", "other result", False),
         ("py", "c = size(a)", "other state", False),
         ("java", "check(a);", None, True),
         ("java", "int c = 16;", None, False),
@@ -115,7 +114,8 @@ def test_loosely(): assert fee(10) > 0
 def test_which_survivors_are_named_at_first(language, code, effect, is_named):
     mutator = mutator_for(f"a.{language}", FRAMES[language] % code)
     target = Target("a", mutator, mutator.changed_code([(range(1, 9), range(0))]).lines[0])
-    judged = target.judged("run", survivor=target.line.mutants[0].words, effect=effect)
+    example = "With `a = 1`" if effect == "other result nearby" else None
+    judged = target.judged("run", survivor=target.line.mutants[0].words, effect=effect, example=example)
     assert with_minor_survivors([target], [judged])[0].minor is not is_named
 
 

@@ -6,6 +6,8 @@ from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.targets import Target
 from cockpit.languages.common.mutants import Mutant, Rank, Weight
 
+_SEEN_TO_DIFFER = ("other result", "other output", "other state")
+
 
 def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
     """A doubtful mutant most likely changes nothing, if the tests notice the other mutants of its file."""
@@ -20,9 +22,8 @@ def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine
 
 def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
     """The same lines, of which those are marked `minor` whose survivor nothing bears out."""
-    checked = {_function_of(target) for target, line in zip(targets, lines, strict=True) if line.state == "proven"}
     return [
-        line.model_copy(update={"minor": not _is_borne_out(target, line, mutant, _function_of(target) in checked)})
+        line.model_copy(update={"minor": not _is_borne_out(target, line, mutant)})
         if (mutant := target.survivor(line))
         else line
         for target, line in zip(targets, lines, strict=True)
@@ -40,17 +41,10 @@ def _function_of(target: Target) -> object:
     return target.path, target.line.function
 
 
-def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant, is_function_checked: bool) -> bool:
+def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
     if mutant.is_doubtful:
         return False
     if not target.mutator.has_probes:
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
-    if line.effect == "no such input":  # a part of the condition never decides, or no test meets the limit
-        return mutant.rank is Rank.LOGIC or mutant.moves_a_limit
-    if line.effect in ("partly seen", None):
-        return mutant.rank is Rank.CONDITION
-    if line.effect == "other output":  # another value there is mostly wording
-        return mutant.weight >= Weight.COARSE
-    if line.effect == "other result":  # tests that check a function may leave a detail open on purpose
-        return bool(line.example) or mutant.decides or not is_function_checked
-    return line.effect == "other result nearby"
+    # With no example, another value is often a detail that tests leave open on purpose.
+    return bool(line.example) or (mutant.rank is Rank.CONDITION and line.effect in _SEEN_TO_DIFFER)
