@@ -110,6 +110,10 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("rates.png", "A new logo", ("accepted",)),
         ("scripts/release.sh", "Fix the release script", ("accepted",)),
         ("docs/src/markdown/faq.md", "Fix broken links", ("accepted",)),
+        ("site/index.html", "A new front page", ("accepted",)),
+        ("library_scripts/write_rates.py", "Use a plain dict", ("accepted",)),
+        ("tables/late.html", "Lower the rates", ("held", "no-proof")),
+        ("native/late.c", "Lower the rates", ("held", "no-proof")),
         ("packaging/setup.py", "Modernize the build", ("accepted",)),
         ("library/src/letter.md", "Fix the letter", ("held", "no-proof")),
         ("rates.json", "Lower the rates", ("held", "no-proof")),
@@ -214,6 +218,9 @@ DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
         (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "chore: ask for the days", "accepted"),
         (DEFAULT % ("", "=None"), DEFAULT % ("", ""), "Ask for the days", "held"),
         (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("", ""), "Tidy", "held"),
+        (DEFAULT % ("@(lambda f: f)\n" * 2, ""), DEFAULT % ("@(lambda g: g)\n", ""), "Tidy", "held"),
+        (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("@(lambda g: g)\n", ""), "Tidy", "accepted"),
+        (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("@(lambda g: g)\n", ""), "Another wrapper", "held"),
         (BASED % "dict", BASED % "list", "Tidy", "accepted"),
         (BASED % "dict", BASED % "list", "Loans in order", "held"),
     ],
@@ -224,6 +231,9 @@ DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
         "a signature",
         "one unannounced",
         "a decorator",
+        "one of two",
+        "another decorator",
+        "another unannounced",
         "a base",
         "a base unannounced",
     ],
@@ -245,6 +255,7 @@ def test_a_handler_may_move_within_its_function(repo):
 
 
 SPARE = "def fine(days):\n    spare = days * %s\n    return days * 25\n"
+LOOSE = "def fine(days):\n    global last; last = %s\n    return days * 25\n"
 CAPPED = "def fine(days):\n    if %s:\n        days = days\n    return days * 25\n"
 
 
@@ -252,11 +263,12 @@ CAPPED = "def fine(days):\n    if %s:\n        days = days\n    return days * 25
     ("old", "new", "subject", "verdict"),
     [
         (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Tidy", "accepted"),
-        (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Spare days", "held"),
+        (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Spare days", "accepted"),
+        (LOOSE % "days * 25", LOOSE % "25 * days", "Spare days", "held"),
         (SPARE % 25, SPARE % 30, "Tidy", "held"),
         (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "held"),
     ],
-    ids=["minor", "unannounced", "a new value", "a limit"],
+    ids=["minor", "seen to change nothing", "unannounced", "a new value", "a limit"],
 )
 @pytest.mark.slow
 def test_a_minor_survivor_does_not_hold_a_commit_that_is_a_refactoring(repo, old, new, subject, verdict):
@@ -331,6 +343,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("Fix pylint errors", "Drop an unused argument", "Run go fix ./...")), False),
         (Terms(subjects=("feat: add example", "Fix quadratic time of joins")), False),
         (Terms(subjects=("fix: types",)), False),
+        (Terms(subjects=("Minor style fixes", "Support Python 3.12, drop 3.7", "Fix a deprecation warning")), False),
+        (Terms(subjects=("Fix the style of buttons",)), True),
         (Terms(subjects=("Fix types of coupons that expire",)), True),
         (Terms(subjects=("feat: add test mode",)), True),
         (Terms(subjects=("fix: redundant slash in links",)), True),
@@ -395,3 +409,17 @@ def test_a_refactoring_may_rename_a_function_too(repo):
     begin(repo, {"fines.py": "def fine(days):\n    return _rate() * days\n\n\ndef _rate():\n    return 25\n"})
     new = "def fine(days):\n    daily = rate()\n    return daily * days\n\n\ndef rate():\n    return 25\n"
     assert found(verify(repo, {"fines.py": new})) == ("accepted",)
+
+
+@pytest.mark.parametrize(("tag", "verdict"), [("generate", "accepted"), ("linux", "held")])
+def test_a_program_that_no_build_takes_in_is_no_part_of_the_product(repo, tag, verdict):
+    program = f"//go:build {tag}\n\npackage main\n\nfunc main() {{ write(%d) }}\n"
+    begin(repo, {"tables.go": program % 1}, limits={"proof_seconds": 0})
+    repo.commit({"tables.go": program % 2}, "Write the longer table")
+    assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
+def test_the_settings_of_a_tool_are_no_product_for_being_in_a_manifest(repo):
+    begin(repo, {"pyproject.toml": "[tool.sdist]\ninclude = ['pages.yml']\n"}, limits={"proof_seconds": 0})
+    repo.commit({"pages.yml": "theme: dark\n"}, "Move the docs to another tool")
+    assert found(verify(repo, {}, "HEAD^")) == ("accepted",)

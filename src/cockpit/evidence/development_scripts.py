@@ -13,12 +13,12 @@ from cockpit.languages.common.source_file import SourceFile, Span, blank, whole_
 
 TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
 _EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
-_SCRIPTS = f"""/script/ /scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py {TOOL_SETTINGS}
+_SCRIPTS = f"""/script/ /scripts/ /*[-_]scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py
     /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
-    /example.* setup.py {_EXAMPLES}"""
+    /example.* setup.py {TOOL_SETTINGS} {_EXAMPLES}"""
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
-# Settings, pictures and shell scripts. Code in a language that has no mutants is still the product's.
-_NO_CODE = re.compile(rf"|\.(?:ya?ml|json[5c]?|toml|ini|cfg|conf|properties|cff|hcl|nix|sh|bat|ps1)|{_PICTURE.pattern}")
+# Modules of Pygments' lexers. Code in a language that has no mutants is still the product's.
+_NO_PROGRAM = ("configs", "css", "data", "diff", "html", "json5", "markup", "nix", "shell", "special", "textfmts")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
 _MOST_ASKED = 200
 _MOST_READ = 100_000
@@ -33,11 +33,12 @@ class DevelopmentFiles:
         self._code: dict[str, str] = {}
 
     def is_script(self, path: str) -> bool:
-        """It stands where such scripts do, and no other code names it."""
+        """It stands where such scripts do, or no build takes it in, and no other code names it."""
         names = [language_of(path).module_of(path).name]
         if matches(_EXAMPLES, path):  # their files have names such as `index`, so it takes the folder's name as well
             names.append(path.partition("/")[0])
-        return matches(_SCRIPTS, path) and not all(self._is_named(name, _CODE) for name in names)
+        is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)
+        return is_apart and not all(self._is_named(name, _CODE) for name in names)
 
     def is_beside_the_product(self, path: str) -> bool:
         """The product is under `src`, and no code there or in the tests names this file or its folder."""
@@ -48,13 +49,18 @@ class DevelopmentFiles:
         return not any(self._is_named(name, _CODE, outside=f"{top}/") for name in names)
 
     def is_unused_data(self, path: str) -> bool:
-        """It is no code, lies apart from the product's code, and no code or manifest names it or its folder."""
+        """It is no program, lies apart from the product's code, and no code names it, nor a manifest its folder."""
         file = PurePosixPath(path)
         top = file.parts[0]
-        if not (_NO_CODE.fullmatch(file.suffix) and self._product_tops) or top in self._product_tops:
+        if is_understood(path) or not self._product_tops or top in self._product_tops or _is_a_program(file):
             return False
-        names = (file.name if _PICTURE.fullmatch(file.suffix) else file.stem,) if top == path else (top, file.name)
-        return not (any(self._is_named(name, _CODE) for name in names) or self._is_named(top, (FileKind.RUNNER_SETUP,)))
+        if top == path:
+            return not self._is_named(file.name if _PICTURE.fullmatch(file.suffix) else file.stem, _CODE)
+        return not (self._is_named(top, (*_CODE, FileKind.RUNNER_SETUP)) or self._is_named(file.name, _CODE))
+
+    def _is_outside_builds(self, path: str) -> bool:
+        header = language_of(path).outside_builds
+        return bool(header and re.search(header, text_of(self._git, self._tree, path)[:_MOST_READ]))
 
     @cached_property
     def _product_tops(self) -> set[str]:
@@ -82,6 +88,13 @@ class DevelopmentFiles:
         kind = self._kinds.of(path)
         is_code = is_understood(path) and not matches(_SCRIPTS, path)
         return kind in kinds and (is_code or kind is FileKind.RUNNER_SETUP)
+
+
+def _is_a_program(file: PurePosixPath) -> bool:
+    from pygments.lexers import find_lexer_class_for_filename  # slow to import, and seldom needed
+
+    lexer = find_lexer_class_for_filename(file.name)
+    return lexer is not None and lexer.__module__.rpartition(".")[2] not in _NO_PROGRAM
 
 
 def _is_docstring(source: SourceFile, string: Span) -> bool:

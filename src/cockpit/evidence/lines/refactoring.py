@@ -11,7 +11,7 @@ from cockpit.base.messages import tr
 from cockpit.base.printable import one_line
 from cockpit.base.secrets import mask
 from cockpit.evidence.cross_check.sides import Sides
-from cockpit.evidence.judgement import LineProof, Terms
+from cockpit.evidence.judgement import JudgedLine, LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.carried_over import kept_functions, only_renames_variables
 from cockpit.evidence.lines.measuring import TestRun, marked_run
@@ -26,8 +26,9 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
     r"|speed(?:s|ing)?[ -]?up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
-    r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc)"
-    r"|\b(?:(?:require|drop)\w* (?:support for )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
+    r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc"
+    r"|(?:cod(?:e|ing) style|style (?:fix|issue|nit))|execution time|spelling|deprecation warning)"
+    r"|\b(?:(?:require|drop|support)\w* (?:support )?(?:for |of )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
     r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
 )
@@ -39,8 +40,10 @@ _ABOUT_TOOLS = re.compile(
 )
 # These say that nothing changes for users, unless the subject also says "fix".
 _IS_UPKEEP = re.compile(
-    r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|unneeded|redundant|unused|needless)"
+    r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|unneeded|redundant|unused|needless|useless)"
+    r"|\b(?:duplication|obsolete|housekeeping|code quality|rework|replace\b.+\b(?:with|by)\b|switch (?:from|to)\b)"
 )
+_NO_EFFECT = ("same results", "none nearby", "one side")
 _CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
@@ -92,6 +95,7 @@ class Refactoring:
     """Lines that need no proof."""
     before: Sequence[TestRun]
     deadline: float
+    terms: Terms
 
     @property
     def has_nothing_to_run(self) -> bool:
@@ -113,27 +117,38 @@ class Refactoring:
         others = (file.old for path, file in sides.files.items() if path not in source)
         return wanted - used - {word for old in others if old and old.text for word in words_in(old.text)}
 
-    def small_edits(self) -> Iterator[Obstacle]:
+    def unchecked_edits(self) -> Iterator[Obstacle]:
+        """No mutant speaks for them or against them. In a commit that says it is a refactoring they are only notes."""
         for path, number, edit in small_edits(self.added, self.removed):
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
-        yield from (obstacle for obstacle, is_signature in self._bare_heads() if is_signature)
+        yield from (obstacle for obstacle, is_lost in self._bare_heads() if not is_lost)
+        yield from self._new_values_with_no_mutant()
 
-    def obstacles(self, *, says_refactoring: bool) -> Iterator[Obstacle]:
+    def obstacles(self) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        excused = {*self.excused, *(self._minor_lines() if says_refactoring else ())}
+        says_refactoring = is_committed_as_refactoring(self.terms)
+        excused = {*self.excused, *(self._harmless_survivors(says_refactoring) if self.terms.is_committed else ())}
         unproven = [line for line in self.proof.unproven if (line.file, line.line) not in excused]
         if unproven:
             first = min(unproven, key=lambda line: line.minor)
             yield Obstacle(first.file, first.line, quoted_lines(unproven, MOST_NAMED, with_minor=first.minor))
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
-        yield from () if says_refactoring else self.small_edits()
-        yield from self._unjudged_lines()
-        yield from (obstacle for obstacle, is_signature in self._bare_heads() if not is_signature)
+        yield from () if says_refactoring else self.unchecked_edits()
+        for line in self.proof.lines:
+            if line.state == "unknown" and line.cause != "no fair mutant" and not self._is_excused(line):
+                yield Obstacle(line.file, line.line, tr("this line was not judged"))
+        yield from (obstacle for obstacle, is_lost in self._bare_heads() if is_lost)
         yield from self._untested_losses()
 
-    def _minor_lines(self) -> Iterator[tuple[str, int]]:
-        """Not a condition that could be reversed, nor an edit that is itself a mutant or brings a new value."""
+    def _is_excused(self, line: JudgedLine) -> bool:
+        return (line.file, line.line) in self.excused
+
+    def _harmless_survivors(self, says_refactoring: bool) -> Iterator[tuple[str, int]]:
+        """Those that were seen to change nothing, or else the minor ones.
+
+        Not a condition that could be reversed, nor an edit that is itself a mutant or brings a new value.
+        """
         edits = {(path, number) for path, number, _ in small_edits(self.added, self.removed)}
         edited = {
             (path, line)
@@ -142,7 +157,7 @@ class Refactoring:
             for line in each.own_lines
         }
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            mutant = target.survivor(line) if line.minor else None
+            mutant = target.survivor(line) if line.effect in _NO_EFFECT or (says_refactoring and line.minor) else None
             may_stand = mutant and mutant.rank is not Rank.CONDITION and (line.file, line.line) not in edited
             if may_stand and not self._brings_a_value(target):
                 yield line.file, line.line
@@ -155,12 +170,10 @@ class Refactoring:
         files = (self.sides.files[path] for path in self.sides.code)
         return "\n".join(file.old.text or "" for file in files if file.old)
 
-    def _unjudged_lines(self) -> Iterator[Obstacle]:
-        """A line that has no mutant may stand, unless it brings a new value."""
+    def _new_values_with_no_mutant(self) -> Iterator[Obstacle]:
         for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            is_harmless = line.cause == "no fair mutant" and not self._brings_a_value(target)
-            if line.state == "unknown" and not is_harmless and (line.file, line.line) not in self.excused:
-                yield Obstacle(line.file, line.line, tr("this line was not judged"))
+            if line.cause == "no fair mutant" and not self._is_excused(line) and self._brings_a_value(target):
+                yield Obstacle(line.file, line.line, tr("it brings a new value, and no mutant can try that"))
 
     def _may_go(self, path: str, statement: ChangedStatement) -> bool:
         """It was for another version of the language, or served a name that nothing uses."""
@@ -170,7 +183,7 @@ class Refactoring:
     def _bare_heads(self) -> Iterator[tuple[Obstacle, bool]]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares.
 
-        With each, whether it is only a function's signature or a class's bases.
+        With each, whether something is lost there, such as a decorator or a handler.
         """
         names = self.sides.renames.names
         for side, other in ((self.added, self.removed), (self.removed, self.added)):
@@ -191,13 +204,9 @@ class Refactoring:
                 if not any((path, line) in places for line in head.lines):
                     quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
-                    source = side.mutators[path].source
-                    is_edited_function = head.kind in source.function_types and replaced is not None
-                    is_written_class = head.kind in source.class_types and side is self.added
-                    is_decorated = "@" in (*head.tokens, *(replaced.tokens if replaced else ()))
-                    is_signature = (is_edited_function or is_written_class) and not is_decorated
+                    is_lost = side is self.removed or head.tokens.count("@") < (replaced or head).tokens.count("@")
                     reason = tr("`{head}` changed, and no mutant can try that", head=quote)
-                    yield Obstacle(path, line, reason), is_signature
+                    yield Obstacle(path, line, reason), is_lost
 
     def _untested_losses(self) -> Iterator[Obstacle]:
         """What the change took out was run by the tests, stands elsewhere now, or served a name that nothing uses."""

@@ -155,9 +155,8 @@ class LinesSource(CostlySource):
         if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
         is_announced = refactoring.is_feature_or_fix(terms)
-        says_refactoring = refactoring.is_committed_as_refactoring(terms)
         change = refactoring.Refactoring(
-            sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline
+            sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline, terms
         )
         if is_vendored:
             note = tr("It needs no test: only build output changed, and no test loads it.")
@@ -171,7 +170,7 @@ class LinesSource(CostlySource):
             or any(each.kind is FindingKind.OLD_TEST_FAILS for each in self.examination.unwaived())
         ):
             return Judgement()
-        elif obstacle := next(change.obstacles(says_refactoring=says_refactoring), None):
+        elif obstacle := next(change.obstacles(), None):
             message = f"{doubts[0].message} {tr('Nor does it pass as a refactoring.')}"
             placed = doubts[0].model_copy(update={"message": message})
             if obstacle.file == placed.file:  # the file is part of its id
@@ -187,7 +186,7 @@ class LinesSource(CostlySource):
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        edits = islice(change.small_edits(), MOST_NAMED) if says_refactoring else ()
+        edits = islice(change.unchecked_edits(), MOST_NAMED) if refactoring.is_committed_as_refactoring(terms) else ()
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
