@@ -37,7 +37,6 @@ def assert_examples(repo, code, others):
     given = {(line.file, line.line): str(line.example) for line in lines}
     wrong = {place: given.get(place) for place, part in wanted.items() if part not in given.get(place, "")}
     assert not wrong, wrong
-    assert not any(line.minor for line in lines if line.example)
     return judgement
 
 

@@ -31,6 +31,8 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
         ("a.js", "a('b')", "a(`b`)", True),
         ("a.js", "throw new Late('no')", "const message = 'no'; throw new Late(message)", True),
         ("a.py", "raise Late('no', 3)", "msg = 'no'\nraise Late(msg, 3)", True),
+        ("a.py", "a(zip(b, c))", "a(zip(b, c, strict=False))", True),
+        ("a.py", "a(zip(b, c))", "a(zip(b, c, strict=True))", False),
         ("a.py", "raise Late('no')", "raise Late(days)", False),
         ("a.py", "import a", "try:\n    import a\nexcept ImportError:\n    import b as a", True),
         ("a.py", "import a", "try:\n    import a\nexcept ImportError:\n    a = None", False),

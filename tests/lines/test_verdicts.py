@@ -3,8 +3,8 @@
 import pytest
 
 from cockpit.evidence.judgement import Terms
-from cockpit.evidence.lines.refactoring import is_feature_or_fix
 from cockpit.evidence.lines.small_edits import small_edits
+from cockpit.evidence.lines.stated_purpose import is_feature_or_fix
 from cockpit.evidence.lines.targets import changed_lines
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
@@ -264,14 +264,16 @@ CAPPED = "def fine(days):\n    if %s:\n        days = days\n    return days * 25
     [
         (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Tidy", "accepted"),
         (SPARE % 25, SPARE.replace("days * %s", "25 * days"), "Spare days", "accepted"),
-        (LOOSE % "days * 25", LOOSE % "25 * days", "Spare days", "held"),
+        (LOOSE % "days * 25", LOOSE % "25 * days", "Spare days", "accepted"),
+        (LOOSE % "days * days", LOOSE % "pow(days, days)", "Spare days", "held"),
         (SPARE % 25, SPARE % 30, "Tidy", "held"),
-        (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "held"),
+        (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "accepted"),
+        (CAPPED % "days < 90", CAPPED % "days <= 90", "Tidy", "held"),
     ],
-    ids=["minor", "seen to change nothing", "unannounced", "a new value", "a limit"],
+    ids=["minor", "no effect", "the same state", "another state", "a new value", "the same limit", "another limit"],
 )
 @pytest.mark.slow
-def test_a_minor_survivor_does_not_hold_a_commit_that_is_a_refactoring(repo, old, new, subject, verdict):
+def test_which_survivors_may_stand_in_a_commit(repo, old, new, subject, verdict):
     begin(repo, {"fines.py": old})
     repo.commit({"fines.py": new}, subject)
     judgement = verify(repo, {}, "HEAD^")

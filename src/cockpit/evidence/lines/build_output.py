@@ -6,7 +6,7 @@ from cockpit.base.messages import tr
 from cockpit.base.path_patterns import matches
 from cockpit.evidence.examination import Examination
 from cockpit.evidence.file_kinds import BUILD_OUTPUT
-from cockpit.evidence.lines.refactoring import is_feature_or_fix
+from cockpit.evidence.lines.stated_purpose import is_feature_or_fix
 
 _ABOUT_A_BUILD = re.compile(r"(?i)\b(?:release|publish|bump|re-?build|regenerat)|发布|发版|重新构建|重新生成")
 

@@ -9,8 +9,8 @@ from cockpit.evidence.lines.probed_runs import ProbedRuns
 from cockpit.evidence.lines.trial import NO_TEST, Test, Trial
 
 # How the notes of the languages' runtimes begin.
-_RESULT, _OUTPUT, _WITH_SPACING, _STATE, _DECISION, _UNSEEN, _TOO_MANY = ">", "|", "~", "=", "?", "!", "*"
-_LESSER: dict[str, Effect] = {_OUTPUT: "other output", _WITH_SPACING: "other spacing", _STATE: "other state"}
+_RESULT, _OUTPUT, WITH_SPACING, STATE, _DECISION, _UNSEEN, _TOO_MANY = ">", "|", "~", "=", "?", "!", "*"
+_LESSER: dict[str, Effect] = {_OUTPUT: "other output", WITH_SPACING: "other spacing", STATE: "other state"}
 
 
 class Seen(NamedTuple):
@@ -23,7 +23,7 @@ class Seen(NamedTuple):
 def effect_of(runs: ProbedRuns) -> Seen | None:
     """None where it cannot be told."""
     wrong = runs.first_with_mutant()
-    if not (wrong and _was_probed(wrong) and _was_probed(right := runs.without_mutant())):
+    if not (wrong and was_probed(wrong) and was_probed(right := runs.without_mutant())):
         return None
     again = cache(runs.without_mutant)  # a result may hold the time, or chance
 
@@ -45,11 +45,11 @@ def effect_of(runs: ProbedRuns) -> Seen | None:
             return Seen(effect, test)
     if wrong.notes_of(_UNSEEN) or right.notes_of(_UNSEEN):
         return Seen("partly seen")
-    return None if right.notes_of(_TOO_MANY) or _differing(wrong, right, _STATE) else Seen("same results")
+    return None if right.notes_of(_TOO_MANY) or _differing(wrong, right, STATE) else Seen("same results")
 
 
-def _was_probed(trial: Trial) -> bool:
-    return trial.ending == "exited" and bool(trial.notes_of(_STATE))
+def was_probed(trial: Trial) -> bool:
+    return trial.ending == "exited" and bool(trial.notes_of(STATE))
 
 
 def _differing(one: Trial, other: Trial, kind: str) -> list[Test]:

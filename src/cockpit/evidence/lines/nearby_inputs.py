@@ -1,6 +1,7 @@
 """Among the tests' inputs and those near them, the plainest for which a mutant gives another result."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cockpit.evidence.lines.noted_results import Given, Input, example_in_words, results_of
@@ -41,18 +42,28 @@ def search_nearby(runs: ProbedRuns, wrong: Trial, right: Trial) -> Search:
         right, wrong = runs.without_mutant([*planned.values()]), runs.with_mutant([*planned.values()])
     theirs, ours = results_of(wrong), results_of(right)
     telling = [each for each in _telling(runs.mutant, ours, theirs) if each.place]
-    # Only Python gives each input a process of its own.
-    if not (best := telling[: 1 if planned else _MOST_CONFIRMED]):
+    if not (alone := lines_asking_for(telling, planned)):
         return Search(None, _was_thorough(ours, theirs))
-    keys = [(each.call, each.index_in_call) for each in best]
-    alone = [planned.get(key, f"{key[0]}\t{key[1]}") for key in keys]
+    best = telling[: len(alone)]
     would, now = results_of(runs.with_mutant(alone)), results_of(runs.without_mutant(alone))
     steady = (each for each in best if (now.get(each), would.get(each)) == (ours[each], theirs[each]))
     return Search(next((Example(each.test, example_in_words(each, now[each], would[each])) for each in steady), None))
 
 
+def lines_asking_for(inputs: Sequence[Input], planned: Mapping[tuple[int, int], str]) -> list[str]:
+    """For as many of the first as one trial can try alone. Only Python gives each input a process of its own."""
+    keys = [(each.call, each.index_in_call) for each in inputs[: 1 if planned else _MOST_CONFIRMED]]
+    return [planned.get(key, f"{key[0]}\t{key[1]}") for key in keys]
+
+
 def _telling(mutant: Mutant, ours: dict[Input, Given], theirs: dict[Input, Given]) -> list[Input]:
-    """The plainest first. Another value that is only left in an input is mostly the product's own bookkeeping."""
+    """Nobody would write a test for white space."""
+    telling = plainest_first(ours, theirs, with_changes=mutant.decides)
+    return [each for each in telling if not ours[each].reads_like(theirs[each])]
+
+
+def plainest_first(ours: dict[Input, Given], theirs: dict[Input, Given], *, with_changes: bool) -> list[Input]:
+    """The inputs that tell the two apart. A value that is only left in an input is mostly the product's bookkeeping."""
 
     def oddness(each: Input) -> tuple[object, ...]:
         is_cut = each.value[:1] in "{[(" and len(each.value) < len(each.own)
@@ -60,7 +71,7 @@ def _telling(mutant: Mutant, ours: dict[Input, Given], theirs: dict[Input, Given
         return *is_odd, len(each.place + each.value), each.place, each.value, len(each.others), each
 
     telling = (each for each, given in ours.items() if each in theirs and given.tells_from(theirs[each]))
-    shown = (each for each in telling if mutant.decides or {ours[each].kind, theirs[each].kind} != {"change"})
+    shown = (each for each in telling if with_changes or {ours[each].kind, theirs[each].kind} != {"change"})
     return sorted(shown, key=oddness)
 
 

@@ -16,9 +16,24 @@ _NOTE = "+"
 _BEFORE_THE_DIFFERENCE = 16
 _ALL_THE_SAME = re.compile(r"\s|\\[nrt]|(?<=\d)\.0+\b|(?<=\.\d)0+\b|(?<=\.\d\d)0+\b")
 """White space, and zeros at the end of a fraction."""
-_GIVES = translatable("With `{input}`, `{function}` gives `{now}`. The mutant gives `{would}`.")
-_NOW_RAISES = translatable("With `{input}`, `{function}` raises `{now}`. The mutant gives `{would}`.")
-_WOULD_RAISE = translatable("With `{input}`, `{function}` gives `{now}`. The mutant raises `{would}`.")
+
+
+class Wording(NamedTuple):
+    both_give: str
+    one_raises: str
+    other_raises: str
+
+
+_WITH_A_MUTANT = Wording(
+    translatable("With `{input}`, `{function}` gives `{one}`. The mutant gives `{other}`."),
+    translatable("With `{input}`, `{function}` raises `{one}`. The mutant gives `{other}`."),
+    translatable("With `{input}`, `{function}` gives `{one}`. The mutant raises `{other}`."),
+)
+BEFORE_AND_AFTER = Wording(
+    translatable("With `{input}`, `{function}` gave `{one}`, and now gives `{other}`."),
+    translatable("With `{input}`, `{function}` raised `{one}`, and now gives `{other}`."),
+    translatable("With `{input}`, `{function}` gave `{one}`, and now raises `{other}`."),
+)
 
 
 class Input(NamedTuple):
@@ -54,8 +69,10 @@ class Given:
         return self.kind in ("error", "accident")
 
     def tells_from(self, theirs: "Given") -> bool:
-        is_different = _ALL_THE_SAME.sub("", self.text) != _ALL_THE_SAME.sub("", theirs.text)
-        return is_different and self.kind != "accident" and not (self.is_raised and theirs.is_raised)
+        return self.text != theirs.text and self.kind != "accident" and not (self.is_raised and theirs.is_raised)
+
+    def reads_like(self, theirs: "Given") -> bool:
+        return _ALL_THE_SAME.sub("", self.text) == _ALL_THE_SAME.sub("", theirs.text)
 
 
 def results_of(trial: Trial) -> dict[Input, Given]:
@@ -67,17 +84,17 @@ def results_of(trial: Trial) -> dict[Input, Given]:
     return results
 
 
-def example_in_words(given: Input, ours: Given, theirs: Given) -> str:
-    wording = _NOW_RAISES if ours.is_raised else _WOULD_RAISE if theirs.is_raised else _GIVES
+def example_in_words(given: Input, ours: Given, theirs: Given, wording: Wording = _WITH_A_MUTANT) -> str:
+    words = wording.one_raises if ours.is_raised else wording.other_raises if theirs.is_raised else wording.both_give
     changed = f"{_quoted(given.place)} = {_quoted(given.value, beside=given.own)}" if given.place else ""
     if given.size and len(given.value) > MOST_QUOTED:
         changed += f", len({_quoted(given.place)}) = {given.size}"
     return tr(
-        wording,
+        words,
         input=", ".join(filter(None, (changed, as_quote(mask(given.others), 3 * MOST_QUOTED)))) or "()",
         function=_quoted(given.function),
-        now=_quoted(ours.text, beside=theirs.text),
-        would=_quoted(theirs.text, beside=ours.text),
+        one=_quoted(ours.text, beside=theirs.text),
+        other=_quoted(theirs.text, beside=ours.text),
     )
 
 

@@ -22,7 +22,8 @@ _MOST_ITEMS = 5000
 _LARGEST = 10**8
 """A loop up to a larger number would take too long, and a call that takes one has no such loop."""
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
-_LITERALS = ("number", "int_literal", "float_literal", "string", "interpreted_string_literal", "rune_literal")
+_NUMBERS = ("number", "integer", "float", "int_literal", "float_literal")
+_LITERALS = (*_NUMBERS, "string", "interpreted_string_literal", "rune_literal")
 
 
 def planned_inputs(trial: Trial, mutator: Mutator, mutant: Mutant) -> dict[tuple[int, int], str]:
@@ -34,7 +35,7 @@ def planned_inputs(trial: Trial, mutator: Mutator, mutant: Mutant) -> dict[tuple
             calls[digest] = [*map(_from_json, places)], [*map(_from_json, compared)]
     if not calls or mutant.is_doubtful:
         return {}
-    literals = [*_literals_near(mutator.node_around(mutant.edit), mutator.source)]
+    literals = mutant.seeds or [*_literals_near(mutator.node_around(mutant.edit), mutator.source)]
     planned = {}
     for digest, (places, compared) in islice(calls.items(), 0, None, 1 + len(calls) // (_MOST_CALLS + 1)):
         takes_huge = any(map(_is_huge, places))
@@ -71,9 +72,12 @@ def _as_json(value: object) -> str:
 
 
 def _literals_near(mutated: Node, source: ParsedFile) -> Iterator[object]:
-    """Those of its function that Python reads the same way, which most are."""
-    function = mutated.enclosing(*source.function_types) or mutated.parent
-    for literal in sorted(function.find(*_LITERALS), key=lambda each: abs(each.start - mutated.start)):
+    return literals_in(mutated.enclosing(*source.function_types) or mutated.parent, near=mutated.start)
+
+
+def literals_in(node: Node, near: int = 0) -> Iterator[object]:
+    """Those that Python reads the same way, which most are. The nearest to an offset come first."""
+    for literal in sorted(node.find(*_LITERALS), key=lambda each: abs(each.start - near)):
         if not (is_prose(literal.text) or re.search(r"\\[^nrt\\'\"]", literal.text)):
             with suppress(ValueError, SyntaxError):
                 yield ast.literal_eval(literal.text)

@@ -9,15 +9,13 @@ from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.effects import Seen, effect_of
 from cockpit.evidence.lines.killing import Fate, Killing
 from cockpit.evidence.lines.probed_runs import ProbedRuns
-from cockpit.evidence.lines.reach import Reach
+from cockpit.evidence.lines.reach import NEAREST_TESTS, Reach
 from cockpit.evidence.lines.targets import Target
 from cockpit.evidence.lines.trial import NO_TEST, Test, Tests, name_of
 from cockpit.evidence.lines.trial_copy import TrialCopy
 from cockpit.evidence.lines.workers import Workers
 from cockpit.languages.common.mutants import Mutant, Rank, Weight, overlaps
 
-_NEAREST_TESTS = 20
-_NEAREST_SECONDS = 0.3
 _MOST_ROUNDS = 4
 _SERVED_SECONDS = 0.1
 _PROGRESS_SECONDS = 2.0
@@ -88,11 +86,7 @@ class Proving:
         return target.judged("unknown", cause="no fair mutant" if tried.fate.outcome == "unfair" else "not measured")
 
     def nearest(self, target: Target) -> Tests:
-        """As many as run quickly. For a line that runs outside the tests, those that run the other lines."""
-        reach = self.reach
-        tests = [test for test in reach.tests.get(target, ()) if test != NO_TEST] or list(reach.lines_of)
-        most = max(_NEAREST_TESTS, int(_NEAREST_SECONDS * reach.total / max(reach.seconds, 0.01)))
-        return tuple(sorted(tests, key=lambda test: (test not in self.written, -reach.lines_of[test]))[:most]) or None
+        return self.reach.nearest(target, self.written)
 
     def _try(self, targets: Sequence[Target]) -> None:
         def on_progress(done: int) -> None:
@@ -210,7 +204,7 @@ class Proving:
         if failed := tuple(test for test in suspects if test not in self.killing.harmless):
             self.plan.needs_build |= dict.fromkeys(self.plan.by_path, True)
             is_named = self.reach.lines_of and NO_TEST not in failed and not trial.unloaded
-            return bool(is_named) and self._find_culprit(list(batch), failed[:_NEAREST_TESTS])
+            return bool(is_named) and self._find_culprit(list(batch), failed[:NEAREST_TESTS])
         is_whole = trial.ending == "exited" and not trial.stopped_early and NO_TEST not in trial.failed
         for target in trial.wrong if is_whole else ():
             self.tried[target].met_all = True

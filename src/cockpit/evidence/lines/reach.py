@@ -12,6 +12,9 @@ from cockpit.evidence.lines.trial_copy import TrialCopy, TrialPlan
 from cockpit.evidence.tree_text import text_of
 from cockpit.languages import all_languages
 
+NEAREST_TESTS = 20
+
+_NEAREST_SECONDS = 0.3
 # A few tests may notice a mark, as when they read their own source.
 _SHARE_THAT_MAY_BREAK = 0.1
 
@@ -37,6 +40,12 @@ class Reach:
     def __post_init__(self) -> None:
         self.lines_of = Counter(test for tests in self.tests.values() for test in tests if test != NO_TEST)
         """How many of the lines each test runs. Empty where the runner does not tell its tests apart."""
+
+    def nearest(self, target: Target, first: Collection[Test] = ()) -> Tests:
+        """As many as run quickly. For a line that runs outside the tests, those that run the other lines."""
+        tests = [test for test in self.tests.get(target, ()) if test != NO_TEST] or list(self.lines_of)
+        most = max(NEAREST_TESTS, int(_NEAREST_SECONDS * self.total / max(self.seconds, 0.01)))
+        return tuple(sorted(tests, key=lambda test: (test not in first, -self.lines_of[test]))[:most]) or None
 
 
 def measure_reach(copy: TrialCopy, plain: Outcome, only: Tests, left_out: Collection[Test] = ()) -> Reach:

@@ -14,67 +14,20 @@ from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.judgement import JudgedLine, LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.carried_over import kept_functions, only_renames_variables
+from cockpit.evidence.lines.function_pairs import function_pairs
 from cockpit.evidence.lines.measuring import TestRun, marked_run
+from cockpit.evidence.lines.old_results import COMPARABLE, OldResults, compare_with_old_code
 from cockpit.evidence.lines.small_edits import small_edits
+from cockpit.evidence.lines.stated_purpose import is_committed_as_refactoring
 from cockpit.evidence.lines.targets import ChangedLines, Target
+from cockpit.evidence.lines.tree_code import TreeCode
 from cockpit.evidence.tree_text import words_found
 from cockpit.languages.common.mutants import Rank, is_prose
 from cockpit.languages.common.mutator import ChangedStatement
 from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import NO_NODE, Node
 
-_KEEPS_BEHAVIOUR = re.compile(
-    r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
-    r"|speed(?:s|ing)?[ -]?up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
-    r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc"
-    r"|(?:cod(?:e|ing) style|style (?:fix|issue|nit))|execution time|spelling|deprecation warning)"
-    r"|\b(?:(?:require|drop|support)\w* (?:support )?(?:for |of )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
-    r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
-    r"|重构|简化|整理|清理|提取|优化|改名|重命名|类型注解"
-)
-# "Add CI jobs" and "Fix the docs build" announce nothing of the product.
-_ABOUT_TOOLS = re.compile(
-    r"(?i)^\W*(?:\w+(?:\([^)]*\))?: )?(?:add|fix|enable)\w* (?:(?!(?:and|with|in|for|of|to)\b)[\w.-]+ ){0,2}"
-    r"(?:ci|tests?|docs?|documentation|readme|comments?|benchmarks?|demo|examples?|coverage|pre-commit)\b"
-    r"|^\W*fix(?:es|ed)?:? types$"
-)
-# These say that nothing changes for users, unless the subject also says "fix".
-_IS_UPKEEP = re.compile(
-    r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|unneeded|redundant|unused|needless|useless)"
-    r"|\b(?:duplication|obsolete|housekeeping|code quality|rework|replace\b.+\b(?:with|by)\b|switch (?:from|to)\b)"
-)
 _NO_EFFECT = ("same results", "none nearby", "one side")
-_CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
-_TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
-_FEATURE_OR_FIX = re.compile(
-    r"(?i)^\W*(?:[\w./-]+: )?(?:feat(?:ure)?|add|implement|support|allow|introduce|handle|enable|prevent|correct)"
-    r"(?:s|e?d)?\b|\b(?:(?:bug|hot)?fix(?:e[sd])?|bugs?)\b|^\W*(?:新增|添加|增加|支持|实现)|修复|修正"
-)
-
-
-def is_feature_or_fix(terms: Terms) -> bool:
-    """A story is one unless its title says otherwise. A commit is one only if its subject says so."""
-    if terms.about:
-        return not _KEEPS_BEHAVIOUR.search(terms.about.partition("\n")[0])
-    return any(map(_announces_behaviour, terms.subjects))
-
-
-def is_committed_as_refactoring(terms: Terms) -> bool:
-    """By every subject."""
-    return terms.is_committed and all(map(_announces_refactoring, terms.subjects))
-
-
-def _announces_refactoring(subject: str) -> bool:
-    return any(each.search(subject) for each in (_KEEPS_BEHAVIOUR, _ABOUT_TOOLS, _IS_UPKEEP))
-
-
-def _announces_behaviour(subject: str) -> bool:
-    subject = _CLOSES_ISSUE.sub("", subject)
-    kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
-    if kind in ("refactor", "perf", "style") or _ABOUT_TOOLS.fullmatch(subject):
-        return False
-    is_upkeep = _KEEPS_BEHAVIOUR.search(subject) or _ABOUT_TOOLS.search(subject)
-    return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not is_upkeep)
 
 
 class Obstacle(NamedTuple):
@@ -83,6 +36,14 @@ class Obstacle(NamedTuple):
     file: str | None
     line: int | None
     reason: str
+    quotes_lines: bool = False
+    """Its reason gives each unproven line with its place."""
+
+    @property
+    def words(self) -> str:
+        return (
+            self.reason if self.quotes_lines else ":".join(str(part) for part in self[:2] if part) + f"  {self.reason}"
+        )
 
 
 @dataclass
@@ -126,29 +87,60 @@ class Refactoring:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        says_refactoring = is_committed_as_refactoring(self.terms)
-        excused = {*self.excused, *(self._harmless_survivors(says_refactoring) if self.terms.is_committed else ())}
-        unproven = [line for line in self.proof.unproven if (line.file, line.line) not in excused]
-        if unproven:
-            first = min(unproven, key=lambda line: line.minor)
-            yield Obstacle(first.file, first.line, quoted_lines(unproven, MOST_NAMED, with_minor=first.minor))
+        left = [line for line in self.proof.unproven if not (self._is_excused(line) or line in self._harmless)]
+        if not set(left) <= set(self._comparable.values()):
+            yield _unproven(left)
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
-        yield from () if says_refactoring else self.unchecked_edits()
+        yield from () if is_committed_as_refactoring(self.terms) else self.unchecked_edits()
         for line in self.proof.lines:
             if line.state == "unknown" and line.cause != "no fair mutant" and not self._is_excused(line):
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
         yield from (obstacle for obstacle, is_lost in self._bare_heads() if is_lost)
         yield from self._untested_losses()
+        if different := self.old_results.different:
+            start = different.pair.new
+            yield Obstacle(start.path, min(different.pair.lines, default=start.line.number), different.difference)
+        if left := [line for line in left if (line.file, line.line) not in self.old_results.alike]:
+            yield _unproven(left)
+
+    @cached_property
+    def old_results(self) -> OldResults:
+        """The functions with unproven lines are compared first, and by the check that runs the most tests."""
+        sides = self.sides
+        if not sides.check_runner.settings.limits.proof_seconds:
+            return OldResults()
+        old_files = TreeCode(sides.git, sides.proof_tree).mutators(self.added.mutators)
+        pairs = function_pairs(self.added, self.removed, old_files)
+        unproven = {(line.file, line.line) for line in self.proof.unproven}
+        pairs.sort(key=lambda pair: unproven.isdisjoint((pair.new.path, number) for number in pair.lines))
+        run = max(self.before, key=lambda each: len(each.outcome.cases))
+        return compare_with_old_code(sides, run, pairs, self._comparable, self.deadline) if pairs else OldResults()
 
     def _is_excused(self, line: JudgedLine) -> bool:
         return (line.file, line.line) in self.excused
 
-    def _harmless_survivors(self, says_refactoring: bool) -> Iterator[tuple[str, int]]:
-        """Those that were seen to change nothing, or else the minor ones.
+    @cached_property
+    def _harmless(self) -> set[JudgedLine]:
+        """Survivors that were seen to change nothing, or are minor in what is said to be a refactoring."""
+        says_refactoring = is_committed_as_refactoring(self.terms)
+        return {
+            line
+            for target, line in self._only_reworded.items()
+            if line.effect in _NO_EFFECT or (says_refactoring and line.minor and not line.example)
+            if (mutant := target.survivor(line)) and mutant.rank is not Rank.CONDITION
+        }
 
-        Not a condition that could be reversed, nor an edit that is itself a mutant or brings a new value.
-        """
+    @cached_property
+    def _comparable(self) -> dict[Target, JudgedLine]:
+        """Survivors for which the old code's results can stand in for the assertion that no test makes."""
+        return {target: line for target, line in self._only_reworded.items() if line.effect in COMPARABLE}
+
+    @cached_property
+    def _only_reworded(self) -> dict[Target, JudgedLine]:
+        """A commit's lines with a survivor, unless their edit is itself a mutant or brings a new value."""
+        if not self.terms.is_committed:
+            return {}
         edits = {(path, number) for path, number, _ in small_edits(self.added, self.removed)}
         edited = {
             (path, line)
@@ -156,11 +148,11 @@ class Refactoring:
             if (path, each.lines.start) in edits
             for line in each.own_lines
         }
-        for target, line in zip(self.added.targets, self.proof.lines, strict=True):
-            mutant = target.survivor(line) if line.effect in _NO_EFFECT or (says_refactoring and line.minor) else None
-            may_stand = mutant and mutant.rank is not Rank.CONDITION and (line.file, line.line) not in edited
-            if may_stand and not self._brings_a_value(target):
-                yield line.file, line.line
+        return {
+            target: line
+            for target, line in zip(self.added.targets, self.proof.lines, strict=True)
+            if line.state == "run" and (line.file, line.line) not in edited and not self._brings_a_value(target)
+        }
 
     def _brings_a_value(self, target: Target) -> bool:
         return not all(each in self._old_text for each in _values_in(target))
@@ -236,6 +228,11 @@ class Refactoring:
         for target in due:
             text = one_line(mask(target.text), 60)
             yield Obstacle(target.path, None, tr("`{line}` was taken out, and no test was seen to run it", line=text))
+
+
+def _unproven(lines: Sequence[JudgedLine]) -> Obstacle:
+    first = min(lines, key=lambda line: line.minor)
+    return Obstacle(first.file, first.line, quoted_lines(lines, MOST_NAMED, with_minor=first.minor), quotes_lines=True)
 
 
 def _kinds_by_hunk(side: ChangedLines) -> dict[tuple[str, int], list[str]]:

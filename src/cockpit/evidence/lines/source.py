@@ -1,6 +1,7 @@
 """The source of evidence that judges each changed line, and what follows from that for the verdict."""
 
 import time
+from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -15,7 +16,6 @@ from cockpit.evidence.examination import CostlySource
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
-from cockpit.evidence.lines import refactoring
 from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import (
@@ -25,7 +25,9 @@ from cockpit.evidence.lines.idle_survivors import (
 )
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
 from cockpit.evidence.lines.other_machines import for_other_machines
+from cockpit.evidence.lines.refactoring import Refactoring
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
+from cockpit.evidence.lines.stated_purpose import is_committed_as_refactoring, is_feature_or_fix
 from cockpit.evidence.lines.targets import ChangedLines, changed_lines
 from cockpit.git.changes import FileChange
 from cockpit.languages import is_understood
@@ -38,6 +40,9 @@ _SPOIL_OLD_TESTS = (FindingKind.OLD_TEST_FAILS, FindingKind.INCONCLUSIVE)
 
 
 class LinesSource(CostlySource):
+    _alike: Set[tuple[str, int]] = frozenset()
+    """Unproven lines of a refactoring that were seen to give what the old code gave."""
+
     def gather(self) -> Judgement:
         limits, sides = self.check_runner.settings.limits, self.examination.sides
         self._deadline = time.monotonic() + (limits.proof_seconds or limits.check_seconds)
@@ -85,7 +90,7 @@ class LinesSource(CostlySource):
         sides = self.examination.sides
         own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
         development, terms = DevelopmentFiles(sides.git, sides.change.tree, sides.kinds), self.terms
-        is_announced = refactoring.is_feature_or_fix(terms)
+        is_announced = is_feature_or_fix(terms)
         is_upkeep = bool(terms.about or terms.subjects) and not is_announced
         settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
         scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
@@ -154,8 +159,8 @@ class LinesSource(CostlySource):
             return Judgement()
         if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
-        is_announced = refactoring.is_feature_or_fix(terms)
-        change = refactoring.Refactoring(
+        is_announced = is_feature_or_fix(terms)
+        change = Refactoring(
             sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline, terms
         )
         if is_vendored:
@@ -175,10 +180,13 @@ class LinesSource(CostlySource):
             placed = doubts[0].model_copy(update={"message": message})
             if obstacle.file == placed.file:  # the file is part of its id
                 placed = placed.model_copy(update={"line": obstacle.line or placed.line})
-            place = (
-                "" if self._as_written(proof).unproven else ":".join(str(part) for part in obstacle[:2] if part) + "  "
+            is_said_anyway = obstacle.quotes_lines and self._doubts(proof)
+            return Judgement(findings=[_with_evidence(placed, "" if is_said_anyway else obstacle.words)])
+        elif change.old_results.alike:
+            self._alike = change.old_results.alike
+            note = tr(
+                "Accepted as a refactoring: the tests run all of it, and get the same results as from the old code."
             )
-            return Judgement(findings=[_with_evidence(placed, "" if self._doubts(proof) else place + obstacle.reason)])
         elif self._as_written(proof).unproven:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant that matters survives.")
         elif proof.unproven or not proof.complete:
@@ -186,7 +194,7 @@ class LinesSource(CostlySource):
         else:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant survives.")
         self.examination.supersede(doubts)
-        edits = islice(change.unchecked_edits(), MOST_NAMED) if refactoring.is_committed_as_refactoring(terms) else ()
+        edits = islice(change.unchecked_edits(), MOST_NAMED) if is_committed_as_refactoring(terms) else ()
         return Judgement(notes=[note, *(f"{each.file}:{each.line}: {each.reason}" for each in edits)])
 
     def _as_written(self, proof: LineProof) -> LineProof:
@@ -196,7 +204,7 @@ class LinesSource(CostlySource):
         return LineProof(complete=proof.complete, lines=lines)
 
     def _excused(self, proof: LineProof) -> set[tuple[str, int]]:
-        return self._carried_over | for_other_machines(self._added, proof.lines)
+        return self._carried_over | self._alike | for_other_machines(self._added, proof.lines)
 
     def _doubts(self, whole: LineProof) -> list[Finding]:
         proof = self._as_written(whole)

@@ -71,6 +71,8 @@ class Mutant:
     """For such a limit: its comparison made always true, and always false."""
     probes: Probes = field(default_factory=dict, hash=False)
     """For a trial that looks for its effect."""
+    seeds: tuple[object, ...] | None = None
+    """What nearby inputs are made from, where two versions of a function must get the same ones."""
 
     @property
     def depends_on_value(self) -> bool:

@@ -105,6 +105,8 @@ class PythonMutator(Mutator):
             return node.first.text.endswith("overload") or self._only_describes(node["definition"])
         if kind == "keyword_argument" and MESSAGE_NAME.search(node["name"].text):
             return _is_text(node["value"])
+        if kind == "keyword_argument" and parent.parent["function"].text == "zip":
+            return squeeze(node.text) == "strict=False"  # the default, which linters ask to spell out
         is_in_error = parent.type == "argument_list" and (
             parent.parent.parent.type == "raise_statement"
             or parent.parent["function"].text.endswith(("Error", "Exception"))

@@ -19,7 +19,8 @@ def probes_of(
     """`node` is the whole condition that holds the mutant, or else the mutant's own."""
     if not (function := node.enclosing("function_definition", "lambda")):
         return ()
-    seeds = None if mutant.is_doubtful else list(islice(_seeds(node, function), _MOST_SEEDS))
+    found = _seeds(node, function) if mutant.seeds is None else mutant.seeds
+    seeds = None if mutant.is_doubtful else list(islice(found, _MOST_SEEDS))
     call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a})'
     probes = tuple(each._replace(text=each.text.replace(mark_call, call)) for each in line.mark)
     if mutant.rank > Rank.LOGIC:
