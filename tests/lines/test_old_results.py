@@ -59,7 +59,7 @@ def judged(repo, path, old, new, subject="Rework the fee"):
 def test_a_survivor_may_stand_in_a_commit_that_gives_the_old_results(repo, path):
     judgement = judged(repo, path, ("kilos > 10", "kilos * 2 + 1"), ("kilos > 10", "1 + 2 * kilos"), "Fees")
     assert (found(judgement), [line.state for line in judgement.proof.lines]) == (("accepted",), ["run"])
-    assert any("get the same results as from the old code" in note for note in judgement.notes)
+    assert any("the old code gave the same for the inputs tried" in note for note in judgement.notes)
 
 
 @pytest.mark.parametrize("path", EACH_LANGUAGE)
@@ -106,6 +106,23 @@ def test_a_survivor_stays_in_the_way_where_the_probes_cannot_see_what_it_does(re
     begin(repo, {"loans.py": code % "days * days", "tests/test_loans.py": test})
     repo.commit({"loans.py": code % "pow(days, days)"}, "Loans")
     assert found(verify(repo, {}, "HEAD^")) == ("held", "no-proof")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("end < today", "not today < end", "`is_over` gave `False`, and now gives `True`"),
+        ("end * 7 < today", "not today < 7 * end", "could be `<=` and no test would fail"),
+    ],
+    ids=["found", "not met"],
+)
+def test_a_boundary_that_slips_is_held_whether_or_not_the_comparison_meets_it(repo, old, new, said):
+    code = "def is_over(end, today):\n    return %s\n"
+    test = "from loans import is_over\ndef test_it(): assert is_over(3, 90) and not is_over(90, 3)\n"
+    begin(repo, {"loans.py": code % old, "tests/test_loans.py": test})
+    repo.commit({"loans.py": code % new}, "Simplify the dates")
+    [doubt] = verify(repo, {}, "HEAD^").findings
+    assert (doubt.kind, said in doubt.evidence) == ("no-proof", True)
 
 
 NESTED = """\

@@ -221,6 +221,7 @@ DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
         (DEFAULT % ("@(lambda f: f)\n" * 2, ""), DEFAULT % ("@(lambda g: g)\n", ""), "Tidy", "held"),
         (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("@(lambda g: g)\n", ""), "Tidy", "accepted"),
         (DEFAULT % ("@(lambda f: f)\n", ""), DEFAULT % ("@(lambda g: g)\n", ""), "Another wrapper", "held"),
+        (DEFAULT % ("", ""), DEFAULT % ("@(lambda g: g)\n", ""), "Tidy", "held"),
         (BASED % "dict", BASED % "list", "Tidy", "accepted"),
         (BASED % "dict", BASED % "list", "Loans in order", "held"),
     ],
@@ -234,6 +235,7 @@ DEFAULT = "%sdef fine(days%s):\n    return days * 25\n"
         "one of two",
         "another decorator",
         "another unannounced",
+        "a new decorator",
         "a base",
         "a base unannounced",
     ],
@@ -267,10 +269,9 @@ CAPPED = "def fine(days):\n    if %s:\n        days = days\n    return days * 25
         (LOOSE % "days * 25", LOOSE % "25 * days", "Spare days", "accepted"),
         (LOOSE % "days * days", LOOSE % "pow(days, days)", "Spare days", "held"),
         (SPARE % 25, SPARE % 30, "Tidy", "held"),
-        (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "accepted"),
-        (CAPPED % "days < 90", CAPPED % "days <= 90", "Tidy", "held"),
+        (CAPPED % "days < 90", CAPPED % "90 > days", "Tidy", "held"),
     ],
-    ids=["minor", "no effect", "the same state", "another state", "a new value", "the same limit", "another limit"],
+    ids=["minor", "no effect", "the same state", "another state", "a new value", "a limit"],
 )
 @pytest.mark.slow
 def test_which_survivors_may_stand_in_a_commit(repo, old, new, subject, verdict):

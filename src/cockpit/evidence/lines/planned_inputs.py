@@ -18,6 +18,7 @@ from cockpit.languages.common.syntax import Node
 
 _NOTE = "^"
 _MOST_CALLS, _MOST_INPUTS = 20, 300
+_MOST_OWN_SEEDS = 6
 _MOST_ITEMS = 5000
 _LARGEST = 10**8
 """A loop up to a larger number would take too long, and a call that takes one has no such loop."""
@@ -35,9 +36,11 @@ def planned_inputs(trial: Trial, mutator: Mutator, mutant: Mutant) -> dict[tuple
             calls[digest] = [*map(_from_json, places)], [*map(_from_json, compared)]
     if not calls or mutant.is_doubtful:
         return {}
-    literals = mutant.seeds or [*_literals_near(mutator.node_around(mutant.edit), mutator.source)]
+    own = _literals_near(mutator.node_around(mutant.edit), mutator.source)
+    literals = [*(own if mutant.seeds is None else mutant.seeds)]
     planned = {}
     for digest, (places, compared) in islice(calls.items(), 0, None, 1 + len(calls) // (_MOST_CALLS + 1)):
+        compared += [] if mutant.seeds is None else places[:_MOST_OWN_SEEDS]  # one input may take another's value
         takes_huge = any(map(_is_huge, places))
         seeds = usable_seeds(each for each in (*compared, *literals) if takes_huge or not _is_huge(each))
         if any(type(each) is float and not each.is_integer() for each in seeds):  # JavaScript has one type of number

@@ -42,10 +42,13 @@ class ProbedRuns:
     def without_mutant(self, inputs: Sequence[str] = ()) -> Trial:
         return self._run(self.target.mutator.source.text[self.mutant.edit.start : self.mutant.edit.end], inputs)
 
-    def _run(self, text: str, inputs: Sequence[str]) -> Trial:
+    def with_another(self, target: Target, mutant: Mutant, inputs: Sequence[str] = ()) -> Trial:
+        """The same probes, with a mutant of any line."""
         self._copy.choose_inputs(inputs)
-        probed = replace(self.mutant, edit=self.mutant.edit._replace(text=text), edge=None, probes=self._probes)
-        return self._copy.run({self.target: probed}, self._tests, self._seconds)
+        return self._copy.run({target: replace(mutant, edge=None, probes=self._probes)}, self._tests, self._seconds)
+
+    def _run(self, text: str, inputs: Sequence[str]) -> Trial:
+        return self.with_another(self.target, replace(self.mutant, edit=self.mutant.edit._replace(text=text)), inputs)
 
     def _files_called(self, trial: Trial) -> list[ParsedFile]:
         """Other files of the product, whose functions the tests called to reach the line."""

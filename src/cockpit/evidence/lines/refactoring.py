@@ -16,17 +16,18 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.carried_over import kept_functions, only_renames_variables
 from cockpit.evidence.lines.function_pairs import function_pairs
 from cockpit.evidence.lines.measuring import TestRun, marked_run
-from cockpit.evidence.lines.old_results import COMPARABLE, OldResults, compare_with_old_code
-from cockpit.evidence.lines.small_edits import small_edits
+from cockpit.evidence.lines.old_results import OldResults, compare_with_old_code
+from cockpit.evidence.lines.small_edits import quoted_tokens, small_edits
 from cockpit.evidence.lines.stated_purpose import is_committed_as_refactoring
 from cockpit.evidence.lines.targets import ChangedLines, Target
 from cockpit.evidence.lines.tree_code import TreeCode
 from cockpit.evidence.tree_text import words_found
-from cockpit.languages.common.mutants import Rank, is_prose
+from cockpit.languages.common.mutants import Mutant, Rank, is_prose
 from cockpit.languages.common.mutator import ChangedStatement
 from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import NO_NODE, Node
 
+_SEEN = ("other result", "other result nearby", "other output", "other spacing", "other state")
 _NO_EFFECT = ("same results", "none nearby", "one side")
 
 
@@ -82,13 +83,13 @@ class Refactoring:
         """No mutant speaks for them or against them. In a commit that says it is a refactoring they are only notes."""
         for path, number, edit in small_edits(self.added, self.removed):
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
-        yield from (obstacle for obstacle, is_lost in self._bare_heads() if not is_lost)
+        yield from (obstacle for obstacle, is_whole in self._bare_heads() if not is_whole)
         yield from self._new_values_with_no_mutant()
 
     def obstacles(self) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
-        left = [line for line in self.proof.unproven if not (self._is_excused(line) or line in self._harmless)]
-        if not set(left) <= set(self._comparable.values()):
+        left = [line for line in self.proof.unproven if not self._may_stand(line)]
+        if not {(line.file, line.line) for line in left} <= {target.place for target in self._comparable}:
             yield _unproven(left)
         for path in (*self.added.unread, *self.removed.unread):
             yield Obstacle(path, None, tr("its lines cannot be judged"))
@@ -96,12 +97,12 @@ class Refactoring:
         for line in self.proof.lines:
             if line.state == "unknown" and line.cause != "no fair mutant" and not self._is_excused(line):
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
-        yield from (obstacle for obstacle, is_lost in self._bare_heads() if is_lost)
+        yield from (obstacle for obstacle, is_whole in self._bare_heads() if is_whole)
         yield from self._untested_losses()
-        if different := self.old_results.different:
-            start = different.pair.new
-            yield Obstacle(start.path, min(different.pair.lines, default=start.line.number), different.difference)
-        if left := [line for line in left if (line.file, line.line) not in self.old_results.alike]:
+        if pair := self.old_results.different:
+            yield Obstacle(pair.new.path, min(pair.lines, default=pair.new.line.number), self.old_results.difference)
+        told_apart = {target.place for target in self.old_results.told_apart}
+        if left := [line for line in left if (line.file, line.line) not in told_apart]:
             yield _unproven(left)
 
     @cached_property
@@ -120,6 +121,9 @@ class Refactoring:
     def _is_excused(self, line: JudgedLine) -> bool:
         return (line.file, line.line) in self.excused
 
+    def _may_stand(self, line: JudgedLine) -> bool:
+        return self._is_excused(line) or line in self._harmless
+
     @cached_property
     def _harmless(self) -> set[JudgedLine]:
         """Survivors that were seen to change nothing, or are minor in what is said to be a refactoring."""
@@ -132,9 +136,10 @@ class Refactoring:
         }
 
     @cached_property
-    def _comparable(self) -> dict[Target, JudgedLine]:
-        """Survivors for which the old code's results can stand in for the assertion that no test makes."""
-        return {target: line for target, line in self._only_reworded.items() if line.effect in COMPARABLE}
+    def _comparable(self) -> dict[Target, Mutant]:
+        """Survivors for which the old code's results may stand in for the assertion that no test makes."""
+        due = ((target, line) for target, line in self._only_reworded.items() if not self._may_stand(line))
+        return {target: mutant for target, line in due if line.effect in _SEEN and (mutant := target.survivor(line))}
 
     @cached_property
     def _only_reworded(self) -> dict[Target, JudgedLine]:
@@ -175,7 +180,7 @@ class Refactoring:
     def _bare_heads(self) -> Iterator[tuple[Obstacle, bool]]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares.
 
-        With each, whether something is lost there, such as a decorator or a handler.
+        With each, whether it comes or goes as a whole, as a decorator may, and is not only written otherwise.
         """
         names = self.sides.renames.names
         for side, other in ((self.added, self.removed), (self.removed, self.added)):
@@ -194,11 +199,12 @@ class Refactoring:
                 if (path, head.function["name"].text, *head.tokens) in moved and head.kind.endswith("_clause"):
                     continue
                 if not any((path, line) in places for line in head.lines):
-                    quote = one_line(mask(" ".join(head.tokens)), 60)
                     line = head.lines.start if side is self.added else None
-                    is_lost = side is self.removed or head.tokens.count("@") < (replaced or head).tokens.count("@")
-                    reason = tr("`{head}` changed, and no mutant can try that", head=quote)
-                    yield Obstacle(path, line, reason), is_lost
+                    is_whole = side is self.removed or head.tokens.count("@") != (
+                        replaced.tokens if replaced else []
+                    ).count("@")
+                    reason = tr("`{head}` changed, and no mutant can try that", head=quoted_tokens(head.tokens))
+                    yield Obstacle(path, line, reason), is_whole
 
     def _untested_losses(self) -> Iterator[Obstacle]:
         """What the change took out was run by the tests, stands elsewhere now, or served a name that nothing uses."""

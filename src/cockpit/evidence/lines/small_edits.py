@@ -81,11 +81,11 @@ def _edits(
         went, came = was[start:end], now[new_start:new_end]
         is_qualifier = re.fullmatch(r"(?:\w+(?:\.|::))+", "".join(went))
         if tag == "delete" and not is_qualifier and lost.tells(went):
-            yield tr("`{old}` was taken out", old=_quoted(went))
+            yield tr("`{old}` was taken out", old=quoted_tokens(went))
         elif tag == "insert" and _acts(came) and any(each in gained for each in _telling(came)):
-            yield tr("`{new}` was put in", new=_quoted(came))
+            yield tr("`{new}` was put in", new=quoted_tokens(came))
         elif tag == "replace" and _is_other_value(went, came) and (went[0] in lost.tokens or came[0] in gained):
-            yield tr("`{old}` became `{new}`", old=_quoted(went), new=_quoted(came))
+            yield tr("`{old}` became `{new}`", old=quoted_tokens(went), new=quoted_tokens(came))
 
 
 def _declared(head: ChangedStatement) -> list[str]:
@@ -116,6 +116,6 @@ def _is_other_value(went: Sequence[str], came: Sequence[str]) -> bool:
     return all(map(_is_constant, (*went, *came))) and not (is_synonym or is_wording)
 
 
-def _quoted(tokens: Sequence[str]) -> str:
-    text = re.sub(r" ?([.(\[=]) ?| ([,)\]])", r"\1\2", " ".join(tokens))
+def quoted_tokens(tokens: Sequence[str]) -> str:
+    text = re.sub(r" ?([.(\[=]) ?| ([,:)\]])|(@) ", r"\1\2\3", " ".join(tokens))
     return as_quote(mask(text.strip("., ")))

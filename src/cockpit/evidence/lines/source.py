@@ -182,10 +182,10 @@ class LinesSource(CostlySource):
                 placed = placed.model_copy(update={"line": obstacle.line or placed.line})
             is_said_anyway = obstacle.quotes_lines and self._doubts(proof)
             return Judgement(findings=[_with_evidence(placed, "" if is_said_anyway else obstacle.words)])
-        elif change.old_results.alike:
-            self._alike = change.old_results.alike
+        elif change.old_results.told_apart:
+            self._alike = {target.place for target in change.old_results.told_apart}
             note = tr(
-                "Accepted as a refactoring: the tests run all of it, and get the same results as from the old code."
+                "Accepted as a refactoring: the tests run it all, and the old code gave the same for the inputs tried."
             )
         elif self._as_written(proof).unproven:
             note = tr("Accepted as a refactoring: the tests run all of it, and no mutant that matters survives.")

@@ -31,6 +31,10 @@ class Target:
     """It needs no proof, so it gets the time that is left."""
 
     @property
+    def place(self) -> tuple[str, int]:
+        return self.path, self.line.number
+
+    @property
     def text(self) -> str:
         return self.mutator.source.lines[self.line.number - 1].strip()
 

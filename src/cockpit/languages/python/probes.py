@@ -9,7 +9,7 @@ from itertools import islice
 from cockpit.languages.common.mutants import NUMBER, Edit, Mutant, Rank, RunnableLine, is_prose
 from cockpit.languages.common.syntax import Node
 
-_MOST_SEEDS = 30
+_MOST_SEEDS, _MOST_PARAMETERS = 30, 6
 _LONGEST_CODE = 200
 
 
@@ -19,7 +19,7 @@ def probes_of(
     """`node` is the whole condition that holds the mutant, or else the mutant's own."""
     if not (function := node.enclosing("function_definition", "lambda")):
         return ()
-    found = _seeds(node, function) if mutant.seeds is None else mutant.seeds
+    found = _seeds(node, function) if mutant.seeds is None else (*_parameters(function), *mutant.seeds)
     seeds = None if mutant.is_doubtful else list(islice(found, _MOST_SEEDS))
     call = f'__cockpit_probes__()["probe"]({NUMBER}, {seeds!a})'
     probes = tuple(each._replace(text=each.text.replace(mark_call, call)) for each in line.mark)
@@ -27,6 +27,12 @@ def probes_of(
         return probes
     before = f'__cockpit_probes__()["decided"]({NUMBER}, {not is_condition}, ('
     return *probes, Edit(node.start, node.start, before), Edit(node.end, node.end, "))")
+
+
+def _parameters(function: Node) -> Iterator[list[str]]:
+    """As code, so that one input may take another's value."""
+    names = (each.find("identifier")[:1] for each in function["parameters"].children[:_MOST_PARAMETERS])
+    return ([name[0].text] for name in names if name)
 
 
 def _seeds(node: Node, function: Node) -> Iterator[object]:
