@@ -129,3 +129,9 @@ def test_each_line_of_a_long_condition_gets_a_mutant_but_not_each_row_of_a_table
 def test_a_returned_and_is_changed_only_where_it_gives_a_truth(head, value, words):
     [line] = lines_of(f"def {head}:\n return {value}\n")
     assert line.mutants[0].words == words
+
+
+def test_long_operands_are_quoted_with_a_sign_that_they_are_cut():
+    code = "def f(a):\n    if a.is_overdue_and_unpaid and a.reminders_that_were_sent and b: go()\n"
+    [line] = mutator_for("a.py", code).changed_code([(range(1, 3), range(0))]).lines
+    assert "…overdue_and_unpaid or a.reminders_that_w…" in [each.new for each in line.mutants]

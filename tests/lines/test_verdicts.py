@@ -416,7 +416,7 @@ def test_a_refactoring_may_rename_a_function_too(repo):
 
 @pytest.mark.parametrize(("tag", "verdict"), [("generate", "accepted"), ("linux", "held")])
 def test_a_program_that_no_build_takes_in_is_no_part_of_the_product(repo, tag, verdict):
-    program = f"//go:build {tag}\n\npackage main\n\nfunc main() {{ write(%d) }}\n"
+    program = f'//go:build {tag}\n\npackage main\n\nfunc main() {{ write("tables", %d) }}\n'
     begin(repo, {"tables.go": program % 1}, limits={"proof_seconds": 0})
     repo.commit({"tables.go": program % 2}, "Write the longer table")
     assert verify(repo, {}, "HEAD^").verdict == verdict

@@ -38,7 +38,7 @@ class DevelopmentFiles:
         if matches(_EXAMPLES, path):  # their files have names such as `index`, so it takes the folder's name as well
             names.append(path.partition("/")[0])
         is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)
-        return is_apart and not all(self._is_named(name, _CODE) for name in names)
+        return is_apart and not all(self._is_named(name, _CODE, outside=path) for name in names)
 
     def is_beside_the_product(self, path: str) -> bool:
         """The product is under `src`, and no code there or in the tests names this file or its folder."""

@@ -50,6 +50,7 @@ _INTEGER = re.compile(r"(?i)0x[\da-f]{1,16}|0b[01]{1,64}|0o[0-7]{1,22}|[1-9]\d{0
 _CAN_BE_READ_AGAIN = re.compile(r"(?:[\w.#' \[\]*/%+-]|\blen\([\w.]*\))+")
 _ACTS = re.compile(r"\+\+|--|\b(?:await|yield|as)\b")
 _MOST_MUTANTS = 3
+_MOST_BESIDE = 19
 # The rows of a table say no more than its first few. Each line of a long condition says something else.
 _MOST_MUTATED_ROWS = 6
 
@@ -251,7 +252,7 @@ class Mutator(ABC):
         code = self.source.code[max(self.source.offset_of(line), start - 400) : self.source.end_of_line(start)]
         before = after = ""
         if len(re.findall(rf"\b{old}\b" if old[:1].isalpha() else re.escape(old), code)) > 1:
-            before, after = text[left.start : start][-20:], text[end : right.end][:20]
+            before, after = _shortened(text[left.start : start][::-1])[::-1], _shortened(text[end : right.end])
         return Mutant(rank, Edit(start, end, new), REPLACED, before + old + after, before + new + after)
 
     def of_ordering(self, left: Node, right: Node, chosen: Sequence[Node] = ()) -> Iterator[Mutant]:
@@ -416,6 +417,10 @@ class Mutator(ABC):
 
 def can_be_read_again(code: str) -> bool:
     return bool(_CAN_BE_READ_AGAIN.fullmatch(code)) and not _ACTS.search(code)
+
+
+def _shortened(code: str) -> str:
+    return code if len(code) <= _MOST_BESIDE else code[:_MOST_BESIDE] + "…"
 
 
 def _has_literal(nodes: Iterable[Node]) -> bool:
