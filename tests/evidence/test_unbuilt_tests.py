@@ -52,6 +52,10 @@ BROKEN = "import not_installed\n"
         ({"tests/test_late.py": LATE % ("", 1000)}, "held"),
         ({"tests/test_late.py": None}, "held"),
         (
+            {"conftest.py": "def pytest_ignore_collect(collection_path):\n    return 'late' in collection_path.name\n"},
+            "held",
+        ),
+        (
             {
                 "tests/test_late.py": LATE % ("", 500) + MORE,
                 "fines.py": BASE["fines.py"].replace("days * 25", "min(days * 25, 500)"),
@@ -59,7 +63,7 @@ BROKEN = "import not_installed\n"
             "held",
         ),
     ],
-    ids=["repaired", "a test less", "deleted", "another result"],
+    ids=["repaired", "a test less", "deleted", "left out", "another result"],
 )
 def test_a_file_that_did_not_load_may_be_repaired(repo, change, verdict):
     begin(repo, {"tests/test_late.py": LATE % (BROKEN, 1000) + MORE})

@@ -113,6 +113,8 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("site/index.html", "A new front page", ("accepted",)),
         ("library_scripts/write_rates.py", "Use a plain dict", ("accepted",)),
         ("tables/late.html", "Lower the rates", ("held", "no-proof")),
+        ("letters/base.html", "A new head", ("held", "no-proof")),
+        ("views/late.ejs", "A new head", ("held", "no-proof")),
         ("native/late.c", "Lower the rates", ("held", "no-proof")),
         ("packaging/setup.py", "Modernize the build", ("accepted",)),
         ("library/src/letter.md", "Fix the letter", ("held", "no-proof")),
@@ -125,7 +127,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
 )
 @pytest.mark.slow
 def test_what_is_no_part_of_the_product_needs_no_test(repo, path, subject, verdict):
-    begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables']\n"})
+    begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables', 'due.html']\n", "letters/due.html": "Due"})
     repo.commit({path: "late = 1\n"}, subject)
     assert found(verify(repo, {}, "HEAD^")) == verdict
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePosixPath
 
 from cockpit.base.path_patterns import matches
@@ -19,8 +20,9 @@ _SCRIPTS = f"""/script/ /scripts/ /*[-_]scripts/ /tools/ /devtools/ /dev/ /hack/
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 # Modules of Pygments' lexers. Code in a language that has no mutants is still the product's.
 _NO_PROGRAM = ("configs", "css", "data", "diff", "html", "json5", "markup", "nix", "shell", "special", "textfmts")
+_NO_LEXER = re.compile(rf"|\.(?:jsonc|conf|cff|in|csv|mdx|webp|mp4)|{_PICTURE.pattern}")
 _CODE = (FileKind.SOURCE, FileKind.TEST)
-_MOST_ASKED = 200
+_MOST_ASKED, _MOST_BESIDE = 200, 20
 _MOST_READ = 100_000
 
 
@@ -56,15 +58,23 @@ class DevelopmentFiles:
             return False
         if top == path:
             return not self._is_named(file.name if _PICTURE.fullmatch(file.suffix) else file.stem, _CODE)
-        return not (self._is_named(top, (*_CODE, FileKind.RUNNER_SETUP)) or self._is_named(file.name, _CODE))
+        # One template that the code names may bring in the others.
+        beside = islice((each for each in self._files if each.startswith(f"{top}/")), _MOST_BESIDE)
+        names = (PurePosixPath(each).name for each in (path, *beside))
+        is_used = self._is_named(top, (*_CODE, FileKind.RUNNER_SETUP))
+        return not (is_used or any(self._is_named(name, _CODE) for name in names))
 
     def _is_outside_builds(self, path: str) -> bool:
         header = language_of(path).outside_builds
         return bool(header and re.search(header, text_of(self._git, self._tree, path)[:_MOST_READ]))
 
     @cached_property
+    def _files(self) -> list[str]:
+        return self._git.files(self._tree)
+
+    @cached_property
     def _product_tops(self) -> set[str]:
-        return {path.partition("/")[0] for path in self._git.files(self._tree) if self._is_code(path, _CODE[:1])}
+        return {path.partition("/")[0] for path in self._files if self._is_code(path, _CODE[:1])}
 
     def _is_named(self, name: str, kinds: tuple[FileKind, ...], outside: str = "/") -> bool:
         """Each name costs a search, so past some number of them every file counts as the product's."""
@@ -94,7 +104,9 @@ def _is_a_program(file: PurePosixPath) -> bool:
     from pygments.lexers import find_lexer_class_for_filename  # slow to import, and seldom needed
 
     lexer = find_lexer_class_for_filename(file.name)
-    return lexer is not None and lexer.__module__.rpartition(".")[2] not in _NO_PROGRAM
+    if lexer is None:
+        return not _NO_LEXER.fullmatch(file.suffix)
+    return lexer.__module__.rpartition(".")[2] not in _NO_PROGRAM
 
 
 def _is_docstring(source: SourceFile, string: Span) -> bool:

@@ -32,6 +32,9 @@ def were_only_repaired(sides: Sides, red: Sequence[ReportedTest], before: Outcom
     """Their files did not load before the change either. Now they do, and every test in them passes."""
     if not (now.passed and all(case.is_whole_file and before.status_of(case) == "failed" for case in red)):
         return False
+    groups = {case.group for case in now.having("passed")}
+    if not all(any(group.startswith(case.name) for group in groups) for case in red):
+        return False
     passing = {word for case in now.having("passed") for word in words_in(case.name)}
     old = (test for path in _test_code(sides) for test in declared_tests(sides.old.source(path)))
     are_kept = all(words_in(test.name) <= passing for test in old)

@@ -27,7 +27,8 @@ from cockpit.languages.common.mutator import ChangedStatement
 from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import NO_NODE, Node
 
-_SEEN = ("other result", "other result nearby", "other output", "other spacing", "other state")
+_OTHER_RESULT = ("other result", "other result nearby")
+_SEEN = (*_OTHER_RESULT, "other output", "other spacing", "other state")
 _NO_EFFECT = ("same results", "none nearby", "one side")
 
 
@@ -42,9 +43,8 @@ class Obstacle(NamedTuple):
 
     @property
     def words(self) -> str:
-        return (
-            self.reason if self.quotes_lines else ":".join(str(part) for part in self[:2] if part) + f"  {self.reason}"
-        )
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        return self.reason if self.quotes_lines else f"{place}  {self.reason}"
 
 
 @dataclass
@@ -126,13 +126,13 @@ class Refactoring:
 
     @cached_property
     def _harmless(self) -> set[JudgedLine]:
-        """Survivors that were seen to change nothing, or are minor in what is said to be a refactoring."""
+        """Survivors that were seen to change nothing, or that say little in what is said to be a refactoring."""
         says_refactoring = is_committed_as_refactoring(self.terms)
         return {
             line
             for target, line in self._only_reworded.items()
-            if line.effect in _NO_EFFECT or (says_refactoring and line.minor and not line.example)
             if (mutant := target.survivor(line)) and mutant.rank is not Rank.CONDITION
+            if line.effect in _NO_EFFECT or (says_refactoring and _says_little(line, mutant))
         }
 
     @cached_property
@@ -234,6 +234,12 @@ class Refactoring:
         for target in due:
             text = one_line(mask(target.text), 60)
             yield Obstacle(target.path, None, tr("`{line}` was taken out, and no test was seen to run it", line=text))
+
+
+def _says_little(line: JudgedLine, survivor: Mutant) -> bool:
+    """It changed no result, and is not a stated limit or a part of a condition that no test tries."""
+    is_untried = line.effect == "no such input" and (survivor.rank is Rank.LOGIC or survivor.moves_a_limit)
+    return line.minor and line.effect not in _OTHER_RESULT and not is_untried
 
 
 def _unproven(lines: Sequence[JudgedLine]) -> Obstacle:
