@@ -55,6 +55,8 @@ def test_a_change_with_no_new_test(repo, old, new, verdict):
         ("if a and b: go()", "if a:\n        if b: go()", None),
         ("if a: return 1\n    if b: return 1", "if a or b: return 1", None),
         ("if len(a.b) < 1: go()", "if not a.b: go()", None),
+        ("return not a.b(1) == 0", "return a.b(1) != 0", None),
+        ("return not a.b(1) == 0", "return a.b(1) == 0", "`not` was taken out"),
         ("if len(a) < 2: go()", "if len(a) == 0: go()", "`< 2` became `==0`"),
         ("if a > 5 and b: go()", "if a <= 5 or not b: return", None),
         ("if a > 5: go()", "if a < 5: return", "`>` became `<`"),
@@ -428,3 +430,27 @@ def test_the_settings_of_a_tool_are_no_product_for_being_in_a_manifest(repo):
     begin(repo, {"pyproject.toml": "[tool.sdist]\ninclude = ['pages.yml']\n"}, limits={"proof_seconds": 0})
     repo.commit({"pages.yml": "theme: dark\n"}, "Move the docs to another tool")
     assert found(verify(repo, {}, "HEAD^")) == ("accepted",)
+
+
+@pytest.mark.parametrize(
+    ("more", "subject", "verdict"),
+    [
+        ({}, "chore: update the demo", "accepted"),
+        ({}, "A shorter checkout", "held"),
+        ({"web/app.test.js": "go()\n"}, "chore: update the demo", "held"),
+        ({"src/serve.py": "FOLDER = 'web'\n"}, "chore: update the demo", "held"),
+    ],
+    ids=["apart", "no upkeep", "tested", "named"],
+)
+def test_a_demo_beside_a_src_folder_is_no_part_of_the_product(repo, more, subject, verdict):
+    begin(repo, {"src/load.py": "late = 1\n", "web/src/main.js": "go(1)\n", **more}, limits={"proof_seconds": 0})
+    repo.commit({"web/src/main.js": "go(2)\n", "web/app.vue": "<p>Fines</p>\n"}, subject)
+    assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
+def test_overloads_leave_a_function_as_it_was(repo):
+    head = "def fine(\n    days: %s,\n):\n"
+    old, overload = head % "Any" + "    return days * 25\n", "@overload\n" + head + "    ...\n"
+    new = overload % "Any" + overload % "int" + old.replace("(\n", "(  # either\n")
+    files = Change(Git(repo.root), repo.commit({"a.py": old}), repo.commit({"a.py": new})).files
+    assert not changed_lines(files).statements

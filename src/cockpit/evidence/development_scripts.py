@@ -42,11 +42,13 @@ class DevelopmentFiles:
         is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)
         return is_apart and not all(self._is_named(name, _CODE, outside=path) for name in names)
 
-    def is_beside_the_product(self, path: str) -> bool:
-        """The product is under `src`, and no code there or in the tests names this file or its folder."""
+    def is_beside_the_product(self, path: str, *, is_upkeep: bool) -> bool:
+        """The product is under `src`. This is another folder of code, which has no tests and which no code names."""
         top, _, rest = path.partition("/")
-        if not rest or "src" in PurePosixPath(path).parts or "src" not in self._product_tops or not is_understood(path):
+        if not rest or top == "src" or not {"src", top} <= self._product_tops or top in self._tested_tops:
             return False
+        if "src" in PurePosixPath(rest).parts or not is_understood(path):  # it may be a second product, or its demo
+            return is_upkeep and not self._is_named(top, _CODE, outside=f"{top}/")
         names = (top, language_of(path).module_of(path).name)
         return not any(self._is_named(name, _CODE, outside=f"{top}/") for name in names)
 
@@ -71,6 +73,10 @@ class DevelopmentFiles:
     @cached_property
     def _files(self) -> list[str]:
         return self._git.files(self._tree)
+
+    @cached_property
+    def _tested_tops(self) -> set[str]:
+        return {path.partition("/")[0] for path in self._kinds.test_code_among(self._files)}
 
     @cached_property
     def _product_tops(self) -> set[str]:

@@ -38,6 +38,7 @@ _PLAINER: _Rules = (
     (rf"({_NAME}) {_SEARCH} (?:!==? - 1|> - 1|>= 0)(?!\S)", r"\1 . includes \2"),
     (rf"({_NAME}) {_SEARCH} (?:===? - 1|< 0)(?!\S)", r"! \1 . includes \2"),
     (rf"not ({_NAME}) in(?!\S)", r"\1 not in"),
+    (rf"not ({_OPERAND}) == ", r"\1 != "),
     (rf"({_NAME}) = \1 ([-+]) (\w+)$", r"\1 \2= \3"),
 )
 _FRAME = ("if", "elif", "else", "(", ")", "{", "}", ":")

@@ -200,9 +200,8 @@ class Refactoring:
                     continue
                 if not any((path, line) in places for line in head.lines):
                     line = head.lines.start if side is self.added else None
-                    is_whole = side is self.removed or head.tokens.count("@") != (
-                        replaced.tokens if replaced else []
-                    ).count("@")
+                    is_lost = side is self.removed and "case" not in head.kind
+                    is_whole = is_lost or head.tokens.count("@") != (replaced.tokens if replaced else []).count("@")
                     reason = tr("`{head}` changed, and no mutant can try that", head=quoted_tokens(head.tokens))
                     yield Obstacle(path, line, reason), is_whole
 

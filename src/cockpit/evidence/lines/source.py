@@ -3,7 +3,7 @@
 import time
 from collections.abc import Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 from cockpit.base.messages import tr, trn
@@ -35,6 +35,7 @@ from cockpit.project.finding_kinds import FindingKind, Severity
 
 MOST_LINES = 5000
 _FEWEST_UNPROVEN = 3
+_SHARE_FOR_OLD_CODE = 0.2
 _UNTRIED = ("out of time", "mutants off")
 _SPOIL_OLD_TESTS = (FindingKind.OLD_TEST_FAILS, FindingKind.INCONCLUSIVE)
 
@@ -54,7 +55,7 @@ class LinesSource(CostlySource):
             return _too_large()
         kept = self._carried_over
         targets = [replace(each, is_carried_over=(each.path, each.line.number) in kept) for each in added.targets]
-        lines = with_minor_survivors(targets, judge_lines(sides, self._runs(), targets, self._deadline))
+        lines = with_minor_survivors(targets, judge_lines(sides, self._runs(), targets, self._deadline_for_lines()))
         proof = LineProof(complete=all(line.cause not in _UNTRIED for line in lines), lines=lines)
         shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
         if shown != proof:  # a line that a refactoring brings must not survive even a doubtful mutant
@@ -72,6 +73,12 @@ class LinesSource(CostlySource):
             )
         own = Judgement(proof=proof, findings=doubts, notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
+
+    def _deadline_for_lines(self) -> float:
+        """What may be a refactoring keeps some time, to run the old code."""
+        is_unproved = any(each.kind is FindingKind.NO_PROOF for each in self.examination.unwaived())
+        share = _SHARE_FOR_OLD_CODE if is_unproved and not is_feature_or_fix(self.terms) else 0
+        return self._deadline - share * (self._deadline - time.monotonic())
 
     @cached_property
     def _added(self) -> ChangedLines:
@@ -94,7 +101,8 @@ class LinesSource(CostlySource):
         is_upkeep = bool(terms.about or terms.subjects) and not is_announced
         settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
         scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
-        scripts |= set(filter(development.is_beside_the_product, own if is_upkeep and not terms.about else ()))
+        is_beside = partial(development.is_beside_the_product, is_upkeep=is_committed_as_refactoring(terms))
+        scripts |= set(filter(is_beside, own if is_upkeep and not terms.about else ()))
         product = [path for path in own if path not in scripts and path not in data]
         is_asked_for = is_announced and not product and (terms.about or any(map(is_understood, scripts)))
         return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())

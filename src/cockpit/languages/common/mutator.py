@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -190,7 +191,12 @@ class Mutator(ABC):
                     changed.setdefault(statement.node.number, (index, statement))
         lines: dict[int, RunnableLine] = {}
         statements = []
-        for _, (hunk, statement) in sorted(changed.items()):
+        ordered = [each for _, each in sorted(changed.items())]
+        for (hunk, statement), following in zip_longest(ordered, ordered[1:]):
+            is_bare = not following or following[1].node.number >= statement.node.after
+            is_function = is_bare and statement.node.type in self.source.function_types
+            if other and is_function and other._has_head(statement.node, self._meaning(statement)):
+                continue
             own = list(self._lines_of(statement))
             lines |= {line.number: self.of_two_on_a_line(lines.get(line.number, line), line) for line in own}
             node, is_head = statement.node, not (own and self.is_statement(statement.node))
@@ -292,6 +298,12 @@ class Mutator(ABC):
             return None
         text = self.watching(whole, *sides, f" {operator} ".join(sides))
         return Edit(whole.start, whole.end, text) if text else None
+
+    def _has_head(self, theirs: Node, meaning: tuple[object, ...]) -> bool:
+        """A diff may pair a function's head with a line that reads the same, such as that of an overload."""
+        namesakes = self.source.functions_by_name.get(theirs["name"].text, ())
+        heads = (each for function in namesakes for each in self._statements([self._line(function.node)]))
+        return any(self._meaning(each) == meaning and each.node["body"].text == theirs["body"].text for each in heads)
 
     def _line(self, node: Node) -> int:
         return self.source.line_at(node.start)

@@ -31,7 +31,7 @@ _BREAKABLE = ("for_statement", "expression_switch_statement", "type_switch_state
 _SIMPLE = ("expression", "inc", "dec", "send", "go", "defer", "return", "break", "continue", "goto", "fallthrough")
 _LOGS = re.compile(
     r"(?:.*\.)?(?:[a-z]?log|\w*[lL]ogger|Log|logrus|zap)(?:\(\))?\.(?:.*\.)?"
-    r"(?:Print|Debug|Info|Warn|Error|Trace|Log|Msg)\w*|(?:.*\.)?(?:log|debug|warn|trace)(?:f|ln)?"
+    r"(?:Print|Debug|Info|Warn|Error|Trace|Log|Msg)\w*|(?:.*\.)?(?:log|debug|warn|trace)(?:f|ln)?|.*\.Logf"
 )
 _MAKES_ERROR = re.compile(r"panic|(?:.*\.)?(?:Errorf|(?:Fatal|Panic)(?:f|ln)?|failf?)|errors\.(?:New|Wrapf?)")
 # Without one of these a program leaks, races or hangs, which no plain test shows.
@@ -81,6 +81,8 @@ class GoMutator(CompiledMutator):
             name, value = node["name"].text, node["value"].first
             is_text = value.type in _STRINGS and bool(MESSAGE_NAME.search(name) or VERSION_NAME.fullmatch(name))
             return is_text or (kind == "var_spec" and (not value or (name == "_" and bool(node["type"]))))
+        if kind == "method_declaration":
+            return (node["name"].text, node["result"].text) == ("Error", "string")
         if kind == "field_declaration":  # a tag changes what is encoded
             return not node.find(*_STRINGS)
         if node.parent.type == "argument_list" and (kind in _STRINGS or node.parent.first.type in _STRINGS):

@@ -53,7 +53,8 @@ _ONLY_A_TYPE = re.compile(r"(?:\w+\.)?(?:Protocol|TypedDict)\b")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
 _NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
 _ABOUT_MODULE = re.compile(
-    r"__(?:all|slots|lazy_modules|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*|date)__"
+    r"__(?:all|slots|lazy_modules|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*"
+    r"|\w*date|homepage|description|contact)__"
 )
 _MACHINE = re.compile(
     r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bPY(?:2|3\d*)\b|\bplatform\.\w+\("
@@ -61,6 +62,7 @@ _MACHINE = re.compile(
 )
 _VERSION = re.compile(r"\bsys\.version_info\b|\bPY(?:2|3\d*)\b")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
+_PLAIN_ERRORS = ("Exception", "ValueError", "TypeError", "RuntimeError")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
@@ -99,6 +101,8 @@ class PythonMutator(Mutator):
             return self._only_describes(node)
         if kind == "raise_statement":
             return node.first.text.startswith("NotImplementedError")
+        if kind == "function_definition" and node["name"].text == "__str__":
+            return _is_in_an_error(node)
         if kind in ("function_definition", "decorator"):
             return node["name"].text == "__repr__" or bool(_ONLY_DESCRIBES.fullmatch(node.first.text))
         if kind == "decorated_definition":
@@ -219,7 +223,8 @@ class PythonMutator(Mutator):
             is_message = MESSAGE_NAME.search(name) and _is_text(value)
             is_logger = value["function"].text.endswith("etLogger")
             return not value or bool(is_listing or is_version or is_message or is_logger or is_type)
-        return node.type in (*_STRINGS, "ellipsis") or _logs(node)
+        gives_wording = node["function"].text == "super().__init__" and _is_in_an_error(node, only_built_in=True)
+        return node.type in (*_STRINGS, "ellipsis") or _logs(node) or gives_wording
 
     def _guards_nothing_to_test(self, node: Node) -> bool:
         if _NEVER_IN_TESTS.fullmatch(node["condition"].text):
@@ -341,6 +346,13 @@ def _names_a_type(node: Node) -> bool:
         return _is_cast(parent.parent)
     is_of_a_base = node.field == "subscript" and parent.parent.field == "superclasses"
     return is_of_a_base or (node.field == "function" and _is_cast(parent))
+
+
+def _is_in_an_error(node: Node, *, only_built_in: bool = False) -> bool:
+    """By the bases of its class. A built-in one takes nothing but what it is to say."""
+    bases = [each.text for each in node.enclosing("class_definition")["superclasses"].children]
+    errors = [each for each in bases if each.endswith(("Error", "Exception", "Warning"))]
+    return bool(errors) and (not only_built_in or all(each in _PLAIN_ERRORS for each in bases))
 
 
 def _logs(node: Node) -> bool:
