@@ -19,3 +19,15 @@ from cockpit.languages.common.source_file import words_in
 )
 def test_the_words_of_an_import_are_no_new_names(path, new_code, test, tries):
     assert uses_what_it_imports(read_source(path, test), words_in(new_code), ["lateness"]) is tries
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test.js", "import width from './%s.js';\nimport { %s } from './more.js';\ntest(() => width(1));\n"),
+        ("test_a.py", "from shop.%s import width, %s\ndef test_a(): assert width(1)\n"),
+    ],
+)
+def test_a_new_name_counts_as_imported_only_outside_the_imports_path(path, text):
+    assert uses_what_it_imports(read_source(path, text % ("index", "old")), {"index"}, ())
+    assert not uses_what_it_imports(read_source(path, text % ("old", "index")), {"index"}, ())

@@ -70,3 +70,19 @@ def test_a_file_that_did_not_load_may_be_repaired(repo, change, verdict):
     repo.commit(change, "Mend the tests")
     judgement = verify(repo, {}, "HEAD^")
     assert (judgement.verdict, "old-test-fails" in found(judgement)) == (verdict, verdict == "held")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("fine(count=40) == 1000", "fine(days=40) == 1000", "accepted"),
+        ("fine(days) == 900", "fine(40) == 1000", "held"),
+        ("fine(40) == 900", "fine(40 - 4) == 900", "held"),
+    ],
+    ids=["an error", "another value", "an assertion"],
+)
+def test_a_test_that_never_got_to_its_assertion_may_be_repaired(repo, old, new, verdict):
+    test = "from fines import fine\ndef test_late():\n    assert %s\n"
+    begin(repo, {"tests/test_late.py": test % old})
+    repo.commit({"tests/test_late.py": test % new}, "Mend the tests")
+    assert verify(repo, {}, "HEAD^").verdict == verdict

@@ -211,6 +211,8 @@ def test_an_old_test_that_loses_its_assertion_is_named(inspect):
         ("st['throws'](() => price(-1));", None),
         ("st.assert.match(price(3), /9/);", None),
         ("st.test('inner', function (s2t) { s2t.same(price(3), 9); }); st.end();", None),
+        ("st.test('inner', ({ same, ok: holds }) => { holds(price(3)); });", None),
+        ("st.test('inner', ({ end, same }) => { price(3); end(); });", "`inner` asserts nothing"),
         ("costs(3, st);", None),
         ("st.plan(1); price(3, () => st.pass());", None),
         ("price(3, (error) => st.end(error));", None),

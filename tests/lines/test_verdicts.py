@@ -108,6 +108,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("logos/dark.svg", "Fix the logo", ("accepted",)),
         ("example/late.py", "Show a late fine", ("accepted",)),
         ("demo/fine.py", "Add a demo", ("accepted",)),
+        ("benchmark/load.py", "Time the fines", ("accepted",)),
         ("fines.bench.js", "Add a benchmark of fines", ("accepted",)),
         ("rates.png", "A new logo", ("accepted",)),
         ("scripts/release.sh", "Fix the release script", ("accepted",)),
@@ -129,7 +130,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
 )
 @pytest.mark.slow
 def test_what_is_no_part_of_the_product_needs_no_test(repo, path, subject, verdict):
-    begin(repo, {"library/load.py": "FILES = ['rates.json', 'tables', 'due.html']\n", "letters/due.html": "Due"})
+    begin(repo, {"library/load.py": "load = ['rates.json', 'tables', 'due.html']\n", "letters/due.html": "Due"})
     repo.commit({path: "late = 1\n"}, subject)
     assert found(verify(repo, {}, "HEAD^")) == verdict
 
@@ -454,3 +455,10 @@ def test_overloads_leave_a_function_as_it_was(repo):
     new = overload % "Any" + overload % "int" + old.replace("(\n", "(  # either\n")
     files = Change(Git(repo.root), repo.commit({"a.py": old}), repo.commit({"a.py": new})).files
     assert not changed_lines(files).statements
+
+
+@pytest.mark.parametrize(("folder", "verdict"), [("benchmark", "accepted"), ("scripts", "held")])
+def test_a_feature_that_is_only_in_a_benchmark_needs_no_test(repo, folder, verdict):
+    begin(repo, {f"{folder}/late.py": "go(1)\n"}, limits={"proof_seconds": 0})
+    repo.commit({f"{folder}/late.py": "go(1)\ngo(2)\n"}, "Add the second rate")
+    assert verify(repo, {}, "HEAD^").verdict == verdict

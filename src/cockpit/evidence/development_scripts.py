@@ -13,10 +13,10 @@ from cockpit.languages import is_understood, language_of, read_source
 from cockpit.languages.common.source_file import SourceFile, Span, blank, whole_word
 
 TOOL_SETTINGS = "/*.config.* /*.conf.* /.*"
-_EXAMPLES = "/example/ /_example*/ /demo/ /demos/ /playground/"
+EXAMPLES_AND_BENCHMARKS = "/example/ /_example*/ /demo/ /demos/ /playground/ /benchmark/ /perf/ /performance/"
 _SCRIPTS = f"""/script/ /scripts/ /*[-_]scripts/ /tools/ /devtools/ /dev/ /hack/ /*build*.* /release.* /tasks.py
-    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /benchmark/ /perf/ /performance/ /bench.* /benchmark.*
-    /example.* setup.py {TOOL_SETTINGS} {_EXAMPLES}"""
+    /[Gg]ulpfile.* /Gruntfile.* /fabfile.py /dodo.py /bench.* /benchmark.*
+    /example.* setup.py {TOOL_SETTINGS} {EXAMPLES_AND_BENCHMARKS}"""
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|ico|ai|pdf)")
 # Modules of Pygments' lexers. Code in a language that has no mutants is still the product's.
 _NO_PROGRAM = ("configs", "css", "data", "diff", "html", "json5", "markup", "nix", "shell", "special", "textfmts")
@@ -37,7 +37,7 @@ class DevelopmentFiles:
     def is_script(self, path: str) -> bool:
         """It stands where such scripts do, or no build takes it in, and no other code names it."""
         names = [language_of(path).module_of(path).name]
-        if matches(_EXAMPLES, path):  # their files have names such as `index`, so it takes the folder's name as well
+        if matches(EXAMPLES_AND_BENCHMARKS, path):  # with names such as `index`, it takes the folder's name as well
             names.append(path.partition("/")[0])
         is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)
         return is_apart and not all(self._is_named(name, _CODE, outside=path) for name in names)

@@ -200,7 +200,7 @@ class OldTests:
         failing = [case for case in failing if case not in cleared]
         if failing and self.is_committed and were_only_repaired(self.sides, failing, self.before, self.now):
             names = name_list(case.name for case in failing)
-            self.notes.append(tr("{names} did not load before the change, and its tests now pass.", names=names))
+            self.notes.append(tr("Tests that were broken before the change were repaired: {names}", names=names))
         elif failing:
             self.total = len(self.before.having("passed")) + len(failing)
             self.broken += failing

@@ -7,6 +7,8 @@ from cockpit.languages.common.source_file import SourceFile, blank, words_in
 
 SAYS_NOTHING = re.compile(r"[\s,;]*+\w*+[\s,;]*+")
 """What is left of a line that held only imports."""
+_WHERE_FROM = re.compile(r"""(["']).*?\1|\bfrom\s+[\w.]+|\b\w++(?:\.|::)""")
+"""The path in an import. A new variable may be called `index` too."""
 
 
 def without_imports(source: SourceFile) -> str:
@@ -20,7 +22,8 @@ def uses_what_it_imports(test: SourceFile, new_names: Collection[str], new_modul
     bound: set[str] = set()
     for statement in (test.text[span.start : span.end] for span in test.imports):
         words = {word for word in words_in(statement) if not re.fullmatch(test.idioms.import_words, word)}
-        new = words if words.intersection(new_modules) else words.intersection(new_names)
+        named = words & words_in(_WHERE_FROM.sub(" ", statement))
+        new = words if words.intersection(new_modules) else named.intersection(new_names)
         if new and "*" in statement:
             return True
         aliases = re.findall(r"(\w+)(?: as |: *)(\w+)", statement)

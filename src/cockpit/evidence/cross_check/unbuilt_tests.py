@@ -1,4 +1,4 @@
-"""Old tests that do not build or load, where a commit's edits to them hide nothing."""
+"""Old tests that do not build, load or get to their assertions, where a commit's edits to them hide nothing."""
 
 import re
 from collections import Counter
@@ -13,6 +13,7 @@ from cockpit.languages import language_of, read_source
 from cockpit.languages.common.source_file import words_in
 
 _EXPECTATION = re.compile(r"\b\d[\w.]*|[=!<>]=|(?<![-=])[<>](?!-)|!|\b(?i:not|true|false|nil|null|none)\b")
+_ERROR = re.compile(r"(?:Type|Name|Reference|Import|ModuleNotFound)Error\b")
 
 
 def only_follow_private_names(sides: Sides, broken: Sequence[ReportedTest], old_form: Outcome, now: Outcome) -> bool:
@@ -29,9 +30,12 @@ def only_follow_private_names(sides: Sides, broken: Sequence[ReportedTest], old_
 
 
 def were_only_repaired(sides: Sides, red: Sequence[ReportedTest], before: Outcome, now: Outcome) -> bool:
-    """Their files did not load before the change either. Now they do, and every test in them passes."""
-    if not (now.passed and all(case.is_whole_file and before.status_of(case) == "failed" for case in red)):
+    """They failed before the change, and not by an assertion. Now they pass, and none is gone."""
+    if not (now.passed and all(before.status_of(case) == "failed" for case in red)):
         return False
+    if ran := [case for case in red if not case.is_whole_file]:
+        are_mended = all(now.status_of(case) == "passed" and _ERROR.match(case.cause) for case in ran)
+        return are_mended and ran == list(red) and not sides.code and _expect_the_same(sides)
     groups = {case.group for case in now.having("passed")}
     if not all(any(group.startswith(case.name) for group in groups) for case in red):
         return False

@@ -11,7 +11,7 @@ from cockpit.base.path_patterns import matches
 from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
-from cockpit.evidence.development_scripts import TOOL_SETTINGS, DevelopmentFiles
+from cockpit.evidence.development_scripts import EXAMPLES_AND_BENCHMARKS, TOOL_SETTINGS, DevelopmentFiles
 from cockpit.evidence.examination import CostlySource
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
@@ -104,7 +104,8 @@ class LinesSource(CostlySource):
         is_beside = partial(development.is_beside_the_product, is_upkeep=is_committed_as_refactoring(terms))
         scripts |= set(filter(is_beside, own if is_upkeep and not terms.about else ()))
         product = [path for path in own if path not in scripts and path not in data]
-        is_asked_for = is_announced and not product and (terms.about or any(map(is_understood, scripts)))
+        programs = (path for path in scripts if is_understood(path) and not matches(EXAMPLES_AND_BENCHMARKS, path))
+        is_asked_for = is_announced and not product and (terms.about or any(programs))
         return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())
 
     def _runs(self) -> list[TestRun]:

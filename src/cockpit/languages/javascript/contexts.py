@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cockpit.languages.common.parsed_file import Call, ParsedFile
-from cockpit.languages.common.syntax import Node
+from cockpit.languages.common.syntax import NO_NODE, Node
 
 
 class TestContexts:
@@ -11,11 +11,17 @@ class TestContexts:
         self._source = source
         self._names: dict[Node, set[str]] = {}
         """By function, its parameters that hold one."""
+        self._methods: dict[Node, dict[str, str]] = {}
+        """By function, the methods that it takes out of one, as with `({ same })`, by the names that it gives them."""
 
     def add(self, function: Node, place: int = 0) -> bool:
         """Say that the parameter at `place` holds one. Gives whether that is news."""
         parameters = function["parameters"].children or [function["parameter"]]
-        name = (parameters[place]["pattern"] or parameters[place]).text if place < len(parameters) else ""
+        pattern = parameters[place]["pattern"] or parameters[place] if place < len(parameters) else NO_NODE
+        if pattern.type == "object_pattern":
+            taken = pattern.children
+            self._methods[function] = {(each["value"] or each).text: (each["key"] or each).text for each in taken}
+        name = pattern.text
         if not name.isidentifier() or name in self._names.setdefault(function, set()):
             return False
         self._names[function].add(name)
@@ -36,7 +42,10 @@ class TestContexts:
         while node.type in ("member_expression", "subscript_expression"):
             path.append((node["property"] or node["index"]).text.strip("'\""))
             node = node["object"]
-        return ".".join(reversed(path)) if path and self._is_one(node) else ""
+        if not path:
+            taken = (self._methods.get(each, {}).get(node.text) for each in node.ancestors())
+            return next(filter(None, taken), "")
+        return ".".join(reversed(path)) if self._is_one(node) else ""
 
     def _is_one(self, node: Node) -> bool:
         return node.type == "identifier" and any(node.text in self._names.get(each, ()) for each in node.ancestors())
