@@ -42,13 +42,13 @@ class DevelopmentFiles:
         is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)
         return is_apart and not all(self._is_named(name, _CODE, outside=path) for name in names)
 
-    def is_beside_the_product(self, path: str, *, is_upkeep: bool) -> bool:
+    def is_beside_the_product(self, path: str, *, says_refactoring: bool) -> bool:
         """The product is under `src`. This is another folder of code, which has no tests and which no code names."""
         top, _, rest = path.partition("/")
         if not rest or top == "src" or not {"src", top} <= self._product_tops or top in self._tested_tops:
             return False
         if "src" in PurePosixPath(rest).parts or not is_understood(path):  # it may be a second product, or its demo
-            return is_upkeep and not self._is_named(top, _CODE, outside=f"{top}/")
+            return says_refactoring and not self._is_named(top, _CODE, outside=f"{top}/")
         names = (top, language_of(path).module_of(path).name)
         return not any(self._is_named(name, _CODE, outside=f"{top}/") for name in names)
 

@@ -31,7 +31,7 @@ def carried_over(added: ChangedLines, removed: ChangedLines) -> set[tuple[str, i
     former = defaultdict(list)
     for path, each in removed.statements:
         former[path, each.hunk, each.kind].append(each)
-    lines = {(target.path, target.line.number) for target in added.targets}
+    lines = {target.place for target in added.targets}
     return lines - {
         (path, number)
         for path, each in written

@@ -38,14 +38,16 @@ def function_pairs(
         changed: dict[_Name, list[Node]] = defaultdict(list)
         lines: dict[_Name, set[int]] = defaultdict(set)
         for side in (side for side in (added, removed) if path in side.mutators):
-            names = {node: name for name, node in _by_name(side.mutators[path].source).items()}
+            functions = news if side is added else _by_name(side.mutators[path].source)
+            names = {node: name for name, node in functions.items()}
             for statement in (each for own, each in side.statements if own == path):
                 around = (names[each] for each in (statement.node, *statement.node.ancestors()) if each in names)
                 if name := next((each for each in around if each in olds and each in news), None):
                     changed[name].append(statement.node)
                     lines[name].update(statement.own_lines if side is added else ())
         for name, nodes in changed.items():
-            nodes += [news[name], olds[name], *_constants_of(news[name]), *_constants_of(olds[name])]
+            nodes += [news[name], olds[name], *_constants_of(news[name], new.source)]
+            nodes += _constants_of(olds[name], old.source)
             literals = (value for node in nodes for value in literals_in(node))
             seeds = tuple(islice({repr(value): value for value in literals}.values(), _MOST_SEEDS))
             before, after = _start_of(path, old, olds[name], seeds), _start_of(path, new, news[name], seeds)
@@ -55,12 +57,10 @@ def function_pairs(
 
 def _by_name(source: ParsedFile) -> dict[_Name, Node]:
     """Those that share a name, or have none, are told by their order, and pair only if there are as many."""
-    alike = defaultdict(list)
+    alike, kinds = defaultdict(list), (*source.function_types, *source.class_types)
     for function in source.root.find(*source.function_types):
-        kinds = (*source.function_types, *source.class_types)
-        alike[tuple(_name_of(each) for each in (function, *function.ancestors()) if each.type in kinds)].append(
-            function
-        )
+        name = tuple(_name_of(each) for each in (function, *function.ancestors()) if each.type in kinds)
+        alike[name].append(function)
     return {(name, index, len(nodes)): node for name, nodes in alike.items() for index, node in enumerate(nodes)}
 
 
@@ -69,10 +69,10 @@ def _name_of(node: Node) -> str:
     return node["receiver"].first["type"].text.lstrip("*") + "." + named.text
 
 
-def _constants_of(function: Node) -> Iterator[Node]:
+def _constants_of(function: Node, source: ParsedFile) -> Iterator[Node]:
     """The short statements at the top of its file that begin by naming something that it names too."""
-    used, root = words_in(function.text), [function, *function.ancestors()][-1]
-    for statement in root.children:
+    used = words_in(function.text)
+    for statement in source.root.children:
         names = statement.find("identifier")[:1]
         if names and names[0].text in used and "\n" not in statement.text.strip():
             yield statement

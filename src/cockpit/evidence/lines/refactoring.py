@@ -65,6 +65,10 @@ class Refactoring:
         return not (self.added.unread or self.removed.unread) and only_renames_variables(self.added, self.removed)
 
     @cached_property
+    def _small_edits(self) -> list[tuple[str, int, str]]:
+        return list(small_edits(self.added, self.removed))
+
+    @cached_property
     def _kept_functions(self) -> set[Node]:
         return kept_functions(self.added, self.removed)
 
@@ -81,9 +85,9 @@ class Refactoring:
 
     def unchecked_edits(self) -> Iterator[Obstacle]:
         """No mutant speaks for them or against them. In a commit that says it is a refactoring they are only notes."""
-        for path, number, edit in small_edits(self.added, self.removed):
+        for path, number, edit in self._small_edits:
             yield Obstacle(path, number, tr("{edit}, and no test tells the difference", edit=edit))
-        yield from (obstacle for obstacle, is_whole in self._bare_heads() if not is_whole)
+        yield from (obstacle for obstacle, is_whole in self._heads if not is_whole)
         yield from self._new_values_with_no_mutant()
 
     def obstacles(self) -> Iterator[Obstacle]:
@@ -97,7 +101,7 @@ class Refactoring:
         for line in self.proof.lines:
             if line.state == "unknown" and line.cause != "no fair mutant" and not self._is_excused(line):
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
-        yield from (obstacle for obstacle, is_whole in self._bare_heads() if is_whole)
+        yield from (obstacle for obstacle, is_whole in self._heads if is_whole)
         yield from self._untested_losses()
         if pair := self.old_results.different:
             yield Obstacle(pair.new.path, min(pair.lines, default=pair.new.line.number), self.old_results.difference)
@@ -146,7 +150,7 @@ class Refactoring:
         """A commit's lines with a survivor, unless their edit is itself a mutant or brings a new value."""
         if not self.terms.is_committed:
             return {}
-        edits = {(path, number) for path, number, _ in small_edits(self.added, self.removed)}
+        edits = {(path, number) for path, number, _ in self._small_edits}
         edited = {
             (path, line)
             for path, each in self.added.statements
@@ -177,6 +181,10 @@ class Refactoring:
         is_for_some_versions = self.removed.mutators[path].is_for_some_versions(statement.node)
         return is_for_some_versions or _is_only_for(statement.node, self._unused_names)
 
+    @cached_property
+    def _heads(self) -> list[tuple[Obstacle, bool]]:
+        return list(self._bare_heads())
+
     def _bare_heads(self) -> Iterator[tuple[Obstacle, bool]]:
         """A head cannot run, so only a changed line under it shows that tests use what it declares.
 
@@ -184,7 +192,7 @@ class Refactoring:
         """
         names = self.sides.renames.names
         for side, other in ((self.added, self.removed), (self.removed, self.added)):
-            places = {(target.path, target.line.number) for target in side.targets}
+            places = {target.place for target in side.targets}
             theirs = [(path, each) for path, each in other.statements if each.is_head]
             in_place = {(path, each.hunk, each.kind): each for path, each in theirs}
             moved = {(path, each.function["name"].text, *each.tokens) for path, each in theirs if each.function}
@@ -220,7 +228,7 @@ class Refactoring:
             if self._may_go(path, each)
             for line in each.own_lines
         }
-        due = [each for each in self.removed.targets if (each.path, each.line.number) in places]
+        due = [each for each in self.removed.targets if each.place in places]
         due = [target for target in due if target.text not in moved]
         for run in self.before:
             if due:

@@ -54,7 +54,7 @@ class LinesSource(CostlySource):
         if len(added.targets) > MOST_LINES:
             return _too_large()
         kept = self._carried_over
-        targets = [replace(each, is_carried_over=(each.path, each.line.number) in kept) for each in added.targets]
+        targets = [replace(each, is_carried_over=each.place in kept) for each in added.targets]
         lines = with_minor_survivors(targets, judge_lines(sides, self._runs(), targets, self._deadline_for_lines()))
         proof = LineProof(complete=all(line.cause not in _UNTRIED for line in lines), lines=lines)
         shown = LineProof(complete=proof.complete, lines=without_idle_survivors(added.targets, lines))
@@ -101,7 +101,7 @@ class LinesSource(CostlySource):
         is_upkeep = bool(terms.about or terms.subjects) and not is_announced
         settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
         scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
-        is_beside = partial(development.is_beside_the_product, is_upkeep=is_committed_as_refactoring(terms))
+        is_beside = partial(development.is_beside_the_product, says_refactoring=is_committed_as_refactoring(terms))
         scripts |= set(filter(is_beside, own if is_upkeep and not terms.about else ()))
         product = [path for path in own if path not in scripts and path not in data]
         programs = (path for path in scripts if is_understood(path) and not matches(EXAMPLES_AND_BENCHMARKS, path))
