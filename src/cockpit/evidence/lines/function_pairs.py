@@ -7,6 +7,7 @@ from itertools import islice
 
 from cockpit.evidence.lines.planned_inputs import literals_in
 from cockpit.evidence.lines.targets import ChangedLines, Target
+from cockpit.languages.common.function_names import FullName, by_full_name
 from cockpit.languages.common.mutants import REPLACED, Edit, Mutant, Rank
 from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.parsed_file import ParsedFile
@@ -14,7 +15,6 @@ from cockpit.languages.common.source_file import words_in
 from cockpit.languages.common.syntax import Node
 
 _MOST_SEEDS = 30
-_Name = tuple[object, ...]
 
 
 @dataclass(eq=False)
@@ -34,11 +34,11 @@ def function_pairs(
     for path, new in added.mutators.items():
         if not (new.has_probes and (old := old_files.get(path))):
             continue
-        olds, news = _by_name(old.source), _by_name(new.source)
-        changed: dict[_Name, list[Node]] = defaultdict(list)
-        lines: dict[_Name, set[int]] = defaultdict(set)
+        olds, news = by_full_name(old.source), by_full_name(new.source)
+        changed: dict[FullName, list[Node]] = defaultdict(list)
+        lines: dict[FullName, set[int]] = defaultdict(set)
         for side in (side for side in (added, removed) if path in side.mutators):
-            functions = news if side is added else _by_name(side.mutators[path].source)
+            functions = news if side is added else by_full_name(side.mutators[path].source)
             names = {node: name for name, node in functions.items()}
             for statement in (each for own, each in side.statements if own == path):
                 around = (names[each] for each in (statement.node, *statement.node.ancestors()) if each in names)
@@ -53,20 +53,6 @@ def function_pairs(
             before, after = _start_of(path, old, olds[name], seeds), _start_of(path, new, news[name], seeds)
             pairs += [FunctionPair(before, after, lines[name])] if before and after else []
     return pairs
-
-
-def _by_name(source: ParsedFile) -> dict[_Name, Node]:
-    """Those that share a name, or have none, are told by their order, and pair only if there are as many."""
-    alike, kinds = defaultdict(list), (*source.function_types, *source.class_types)
-    for function in source.root.find(*source.function_types):
-        name = tuple(_name_of(each) for each in (function, *function.ancestors()) if each.type in kinds)
-        alike[name].append(function)
-    return {(name, index, len(nodes)): node for name, nodes in alike.items() for index, node in enumerate(nodes)}
-
-
-def _name_of(node: Node) -> str:
-    named = node["name"] or node.parent["name"] or node.parent["key"] or node.parent["left"]
-    return node["receiver"].first["type"].text.lstrip("*") + "." + named.text
 
 
 def _constants_of(function: Node, source: ParsedFile) -> Iterator[Node]:

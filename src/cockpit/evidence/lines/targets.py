@@ -12,8 +12,10 @@ from cockpit.evidence.judgement import JudgedLine, LineState
 from cockpit.evidence.lines.tree_code import TreeCode, mutator_from
 from cockpit.git.changes import FileChange, FileVersion
 from cockpit.git.gateway import LINK, Git
+from cockpit.languages.common.control_flow import have_the_same_flow
+from cockpit.languages.common.function_names import by_full_name
 from cockpit.languages.common.mutants import Mutant, RunnableLine
-from cockpit.languages.common.mutator import ChangedStatement, Mutator
+from cockpit.languages.common.mutator import ChangedCode, ChangedStatement, Mutator
 
 _MOST_QUOTED = 160
 _SAYS_GENERATED = re.compile(
@@ -81,7 +83,9 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
         if file.old and file.new:
             patch = own.change.hunks_between(file.old.blob, file.new.blob)
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
-        code = mutator.changed_code(hunks, _mutator_of(other) if other else None)
+        counterpart = _mutator_of(other) if other else None
+        code = mutator.changed_code(hunks, counterpart)
+        code = _without_rearranged_functions(code, mutator, counterpart) if counterpart and code.statements else code
         if code.statements and _is_generated(file):
             found.unread.append(own.path)
             found.generated.append(own.path)
@@ -100,6 +104,18 @@ def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> l
         if mutator
         for line in mutator.changed_code([(_whole_file(mutator), range(0))]).lines
     ]
+
+
+def _without_rearranged_functions(code: ChangedCode, mutator: Mutator, other: Mutator) -> ChangedCode:
+    """Those that stay where they are, and take the steps that they took."""
+    ours, theirs = by_full_name(mutator.source), by_full_name(other.source)
+    owners = {each.node: each.node.enclosing(*mutator.source.function_types) for each in code.statements}
+    due = set(owners.values()) - owners.keys()
+    pairs = ((function, theirs[name]) for name, function in ours.items() if function in due and name in theirs)
+    same = {function for function, counterpart in pairs if have_the_same_flow(mutator, function, other, counterpart)}
+    statements = [each for each in code.statements if owners[each.node] not in same]
+    numbers = {number for each in statements for number in each.own_lines}
+    return ChangedCode([line for line in code.lines if line.number in numbers], statements)
 
 
 def _is_generated(file: FileChange) -> bool:

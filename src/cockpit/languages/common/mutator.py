@@ -211,6 +211,26 @@ class Mutator(ABC):
         branches = (each for each in around if self.machine_condition.search(each.parent["condition"].text[:200]))
         return next(branches, statement if self.is_for_some_versions(statement) else NO_NODE)
 
+    def words_of(self, nodes: Sequence[Node]) -> tuple[object, ...]:
+        """What a node says, whatever its layout and spelling. `nodes` are it and those in it that count, in order."""
+        own, code = {node.number for node in nodes}, self.source.code
+        words: list[object] = []
+        read_to = 0
+        for node in nodes:
+            if node.number < read_to:
+                continue
+            if (text := self.usual_form(node)) is not None:
+                words.append(text)
+                read_to = node.after
+            elif not node.children:
+                words.append(self._usually_spelled(node))
+            elif not self.is_wrapper(node):
+                starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
+                gaps = [code[start : child.start] for start, child in starts if child.number in own]
+                last = code[node.children[-1].end : node.end]
+                words.append((*(re.sub(r"[\s,;\\]", "", self._with_synonyms(gap)) for gap in (*gaps, last)),))
+        return tuple(word for word in words if word not in (("",), ("", "")))
+
     # For the languages' own use.
 
     def text(self, node: Node) -> str:
@@ -356,24 +376,8 @@ class Mutator(ABC):
     def _meaning(self, statement: _Statement) -> tuple[object, ...]:
         """The same for statements that differ only in their layout and in what is left out."""
         if (caught := self.caught_unnamed(statement.node)) is not None:
-            return statement.context, squeeze(caught)
-        own, code = {node.number for node in statement.own}, self.source.code
-        words: list[object] = [statement.context]
-        read_to = 0
-        for node in statement.own:
-            if node.number < read_to:
-                continue
-            if (text := self.usual_form(node)) is not None:
-                words.append(text)
-                read_to = node.after
-            elif not node.children:
-                words.append(self._usually_spelled(node))
-            elif not self.is_wrapper(node):
-                starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
-                gaps = [code[start : child.start] for start, child in starts if child.number in own]
-                last = code[node.children[-1].end : node.end]
-                words.append((*(re.sub(r"[\s,;\\]", "", self._with_synonyms(gap)) for gap in (*gaps, last)),))
-        return tuple(word for word in words if word not in (("",), ("", "")))
+            return statement.context, squeeze(self._with_synonyms(caught))
+        return statement.context, *self.words_of(statement.own)
 
     def _usually_spelled(self, leaf: Node) -> str:
         text = self.text(leaf).replace("'", '"')
