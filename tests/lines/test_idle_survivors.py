@@ -95,7 +95,7 @@ def test_loosely(): assert fee(10) > 0
         ("py", "if a.is_late: g(a)", "partly seen", False),
         ("py", "if a.is_late: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "other result nearby", True),
-        ("py", "check(a)", "other result nearby", True),
+        ("py", "check(a)", "other result nearby", False),
         ("py", "c = size(a)", "other result nearby", False),
         ("py", "check(a)", "other output", False),
         ("py", "if a.weight > 10: g(a)", "same results", False),

@@ -7,8 +7,8 @@ from cockpit.evidence.lines.targets import changed_lines
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.languages import mutator_for
-from tests.evidence.shops import found
-from tests.lines.marked import begin, verify
+from tests.evidence.shops import Shop, found
+from tests.lines.marked import BASE, begin, verify
 from tests.runners.outcomes import needs
 
 pytestmark = pytest.mark.line_proof
@@ -73,6 +73,16 @@ def test_another_result_for_a_tests_input_is_shown(repo, path):
 def test_another_result_for_a_nearby_input_is_shown(repo, path):
     [doubt] = judged(repo, path, ("kilos > 10 + 1", "kilos"), ("kilos != 1 + 2", "kilos")).findings
     assert (doubt.kind, "and now gives `30`." in doubt.evidence) == ("no-proof", True)
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"), [("1 + 2 * kilos", ("accepted",)), ("2 * (1 + kilos)", ("held", "behaviour-changed"))]
+)
+def test_a_story_that_was_approved_as_a_refactoring_is_compared_too(tmp_path, result, verdict):
+    files = BASE | PROJECTS["fees.py"][1] | {"fees.py": PYTHON % ("kilos > 10", "kilos * 2 + 1")}
+    shop = Shop(tmp_path / "shop").begin(files)
+    shop.write({"fees.py": PYTHON % ("kilos > 10", result)})
+    assert found(shop.judge(refactoring=True, keeps_behaviour=True)) == verdict
 
 
 def test_work_that_is_not_committed_still_needs_the_assertion(repo):

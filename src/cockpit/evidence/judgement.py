@@ -112,7 +112,9 @@ class Terms:
     verifies: Literal["by commands", "by checks"] | None = None
     """The story may change nothing: if its commands pass, or only if every check passes too."""
     refactoring: bool = False
-    """Approved as changing no behaviour, so it needs no proof."""
+    """It needs no proof, as a refactoring or a repair."""
+    keeps_behaviour: bool = False
+    """Approved as a refactoring, so it must give what the old code gave."""
     comments_count: bool = False
     """The person asked for the change, which may be no more than a comment."""
     needs_reproduction: bool = False

@@ -104,6 +104,7 @@ class FindingKind(StrEnum):
     INCONCLUSIVE = "inconclusive", KindTraits("cross-check", _DOUBT, mark="inconclusive")
 
     UNPROVEN_CODE = "unproven-code", KindTraits("lines", _DOUBT, "process", mark="lines")
+    BEHAVIOUR_CHANGED = "behaviour-changed", KindTraits("lines", _DOUBT, "broken_contract")
 
     DEFECT_SHOWN = "defect-shown", KindTraits("reviewer", _FAULT)
     DEFECT_REPORTED = "defect-reported", KindTraits("reviewer", _DOUBT, rules_learn_from="nothing")

@@ -6,6 +6,7 @@ from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.targets import Target
 from cockpit.languages.common.mutants import Mutant, Rank, Weight
 
+NO_EFFECT = ("same results", "none nearby", "one side")
 _SEEN_TO_DIFFER = ("other result", "other output", "other state")
 
 
@@ -46,7 +47,7 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
         return False
     if not target.mutator.has_probes:
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
-    if line.effect == "other result nearby":  # a wrong value that only an odd input brings out is often overwritten
-        return mutant.rank < Rank.ARITHMETIC
+    if line.effect == "other result nearby":  # what only an odd input brings out is often made up for later
+        return mutant.decides
     # With no example, another value is often a detail that tests leave open on purpose.
     return bool(line.example) or (mutant.rank is Rank.CONDITION and line.effect in _SEEN_TO_DIFFER)

@@ -15,6 +15,7 @@ from cockpit.evidence.judgement import JudgedLine, LineProof, Terms
 from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.carried_over import kept_functions, only_renames_variables
 from cockpit.evidence.lines.function_pairs import function_pairs
+from cockpit.evidence.lines.idle_survivors import NO_EFFECT
 from cockpit.evidence.lines.measuring import TestRun, marked_run
 from cockpit.evidence.lines.old_results import OldResults, compare_with_old_code
 from cockpit.evidence.lines.small_edits import quoted_tokens, small_edits
@@ -29,7 +30,6 @@ from cockpit.languages.common.syntax import NO_NODE, Node
 
 _OTHER_RESULT = ("other result", "other result nearby")
 _SEEN = (*_OTHER_RESULT, "other output", "other spacing", "other state")
-_NO_EFFECT = ("same results", "none nearby", "one side")
 
 
 class Obstacle(NamedTuple):
@@ -103,11 +103,14 @@ class Refactoring:
                 yield Obstacle(line.file, line.line, tr("this line was not judged"))
         yield from (obstacle for obstacle, is_whole in self._heads if is_whole)
         yield from self._untested_losses()
-        if pair := self.old_results.different:
-            yield Obstacle(pair.new.path, min(pair.lines, default=pair.new.line.number), self.old_results.difference)
+        yield from self.other_results()
         told_apart = {target.place for target in self.old_results.told_apart}
         if left := [line for line in left if (line.file, line.line) not in told_apart]:
             yield _unproven(left)
+
+    def other_results(self) -> Iterator[Obstacle]:
+        if pair := self.old_results.different:
+            yield Obstacle(pair.new.path, min(pair.lines, default=pair.new.line.number), self.old_results.difference)
 
     @cached_property
     def old_results(self) -> OldResults:
@@ -136,7 +139,7 @@ class Refactoring:
             line
             for target, line in self._only_reworded.items()
             if (mutant := target.survivor(line)) and mutant.rank is not Rank.CONDITION
-            if line.effect in _NO_EFFECT or (says_refactoring and _says_little(line, mutant))
+            if line.effect in NO_EFFECT or (says_refactoring and _says_little(line, mutant))
         }
 
     @cached_property

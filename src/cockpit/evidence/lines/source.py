@@ -19,6 +19,7 @@ from cockpit.evidence.line_report import MOST_NAMED, quoted_lines
 from cockpit.evidence.lines.build_output import is_only_rebuilt
 from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import (
+    NO_EFFECT,
     with_minor_survivors,
     with_one_named_in_each_function,
     without_idle_survivors,
@@ -71,14 +72,21 @@ class LinesSource(CostlySource):
             proof = LineProof(
                 complete=proof.complete, lines=with_one_named_in_each_function(added.targets, proof.lines)
             )
-        own = Judgement(proof=proof, findings=doubts, notes=notes)
+        own = Judgement(proof=proof, findings=doubts + self._changed_behaviour(proof), notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
 
     def _deadline_for_lines(self) -> float:
         """What may be a refactoring keeps some time, to run the old code."""
         is_unproved = any(each.kind is FindingKind.NO_PROOF for each in self.examination.unwaived())
-        share = _SHARE_FOR_OLD_CODE if is_unproved and not is_feature_or_fix(self.terms) else 0
+        is_compared = self._must_keep_behaviour or (is_unproved and not is_feature_or_fix(self.terms))
+        share = _SHARE_FOR_OLD_CODE if is_compared else 0
         return self._deadline - share * (self._deadline - time.monotonic())
+
+    @property
+    def _must_keep_behaviour(self) -> bool:
+        """An old test that fails has already said that it does not."""
+        is_said = any(each.kind is FindingKind.OLD_TEST_FAILS for each in self.examination.findings())
+        return self.terms.keeps_behaviour and bool(self._before()) and not is_said
 
     @cached_property
     def _added(self) -> ChangedLines:
@@ -159,6 +167,27 @@ class LinesSource(CostlySource):
             suggestion=tr("Bring back the assertion or the case that was lost."),
         )
 
+    def _refactoring(self, proof: LineProof) -> Refactoring:
+        sides, excused = self.examination.sides, self._excused(proof)
+        return Refactoring(
+            sides, proof, self._added, self._removed, excused, self._before(), self._deadline, self.terms
+        )
+
+    def _changed_behaviour(self, proof: LineProof) -> list[Finding]:
+        return [
+            Finding(
+                kind=FindingKind.BEHAVIOUR_CHANGED,
+                message=tr("It was approved as a refactoring, but the code now gives another result."),
+                file=each.file,
+                line=each.line,
+                evidence=each.reason,
+                content=each.reason,
+                expected=tr("For every input, the code gives what it gave before."),
+                suggestion=tr("Bring the old result back, and add a test with this input."),
+            )
+            for each in (self._refactoring(proof).other_results() if self._must_keep_behaviour else ())
+        ]
+
     def _as_refactoring(self, proof: LineProof) -> Judgement:
         """Where no test proves the change, see whether it needs none."""
         sides, terms = self.examination.sides, self.terms
@@ -169,9 +198,7 @@ class LinesSource(CostlySource):
         if is_vendored and not is_only_rebuilt(self.examination):
             return Judgement()
         is_announced = is_feature_or_fix(terms)
-        change = Refactoring(
-            sides, proof, self._added, self._removed, self._excused(proof), self._before(), self._deadline, terms
-        )
+        change = self._refactoring(proof)
         if is_vendored:
             note = tr("It needs no test: only build output changed, and no test loads it.")
         elif not self._files:
@@ -217,6 +244,9 @@ class LinesSource(CostlySource):
 
     def _doubts(self, whole: LineProof) -> list[Finding]:
         proof = self._as_written(whole)
+        if self.terms.is_committed:  # such a line is mostly redundant, and no agent is at work that could take it out
+            lines = [each for each in proof.lines if each.effect not in NO_EFFECT]
+            proof = LineProof(complete=proof.complete, lines=lines)
         settings, unproven = self.check_runner.settings, proof.unproven
         is_asked = settings.require_proof and not self.terms.refactoring
         if not is_asked or len(unproven) < _FEWEST_UNPROVEN or len(proof.proven) >= settings.min_proven * proof.judged:

@@ -213,6 +213,7 @@ def _terms(context: StepContext, story: StoryState, attempt: Attempt) -> Terms:
         earlier_commands=standing_commands(context.trees, state),
         verifies=_verifies(state, story),
         refactoring=story.story.refactoring,
+        keeps_behaviour=story.story.refactoring and not story.is_repair and state.flow is not Flow.FIX,
         comments_count=story.from_person,
         needs_reproduction=state.flow is Flow.FIX and not story.is_repair,
         final_message=attempt.reply.answer if attempt.reply else attempt.started.message,
