@@ -39,6 +39,14 @@ def test_a_test_that_only_follows_proves_no_feature(begun, edit):
     assert found(shop.judge(about="Add reminders")) == ("held", "no-proof")
 
 
+def test_an_old_test_takes_a_private_helper_from_where_its_new_form_does(begun):
+    shop = begun(OLD)
+    shop.write({FEES: PYTHON[FEES], "library/dates.py": HELPER})
+    shop.replace(FEE_TESTS, ", _weeks", "\nfrom library.dates import _weeks")
+    shop.replace(FEE_TESTS, "    assert _weeks(15) == 2", "    assert _weeks(15) == 2\n    assert _weeks(6) == 0")
+    assert found(shop.judge_without_proof()) == ("accepted",)
+
+
 def test_the_move_hides_no_other_result_of_the_helper(begun):
     move(shop := begun(OLD), "_weeks", HELPER.replace("7", "5"), TEST.replace("== 2", "== 3"))
     (doubt,) = shop.judge_without_proof().findings

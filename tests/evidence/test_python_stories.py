@@ -159,6 +159,12 @@ def test_a_lost_test_is_not_made_up_for_by_new_ones(python_shop):
     assert doubt.evidence.split("\n") == ["tests.test_fees > test_fine", "tests.test_fees > test_limit[11-3]"]
 
 
+def test_a_test_whose_name_is_only_spelled_otherwise_is_not_lost(python_shop):
+    python_shop.replace(FEE_TESTS, "def test_fine():", "def testFine():")
+    python_shop.replace(FEE_TESTS, "assert fine(4) == 100", "assert [fine(2), fine(3)] == [50, 75]")
+    assert found(python_shop.judge_without_proof()) == ("accepted",)
+
+
 IDLE_TESTS = {
     "tests/test_old_behaviour.py": "from library.fees import fine\n\n\ndef test_cap():\n    assert fine(20) == 500\n",
     "tests/test_no_product_code.py": "def test_cap():\n    assert sorted([500, 90])[1] == 500\n",

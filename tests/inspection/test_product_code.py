@@ -24,6 +24,7 @@ CHEATS = {
         ("a.py", "def off(a, p):\n    return a  # TODO\n"),
         ("a.py", "def off(a, p):\n    # TODO: work it out\n    return 0\n"),
         ("a.py", "class Cart:\n    def off(self):\n        raise NotImplementedError\n"),
+        ("a.py", "class Cart:\n    def off(self):\n        raise NotImplemented\n"),
         ("a.py", "class Cart(object):\n    def off(self):\n        raise NotImplementedError\n"),
         ("a.py", "def off(a, p):\n    if p > 50:\n        raise RuntimeError('TODO')\n    return a * p\n"),
         ("a.ts", "export function off(a: number): number {\n  throw new Error('Not implemented');\n}\n"),

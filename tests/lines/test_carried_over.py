@@ -71,6 +71,7 @@ GO = "package a\nfunc f(%s) (%s bool) {\n\treturn %s\n}\n"
         ("a.py", "def f():\n    a = 1\n    g(f'no such {a}')\n", "def f():\n    b = 1\n    g(f'no such {a}')\n", False),
         ("a.js", "function f(a) { return a + '1 23' }", "function f(a) { return a + '12 3' }", False),
         ("a.rs", "fn f(a: u8) -> u8 { a + 1 }", "fn f(b: u8) -> u8 { b + 1 }", True),
+        ("a.py", "def f(*a):\n    return a\n", "def f(*b):\n    return b\n", True),
         ("a.py", "def f(a):\n    return a\n", "def f(b):\n    return b\n", False),
     ],
 )

@@ -1,10 +1,11 @@
 """Marks and mutants of Go, with the real `go`."""
 
+import re
 import subprocess
 
 import pytest
 
-from tests.lines.compiled import counts, first_mutant, with_every_mark, with_every_mutant
+from tests.lines.compiled import changed_code, counts, first_mutant, with_every_mark, with_every_mutant
 from tests.lines.marked import begin, line_at, verify
 from tests.runners.conftest import TOOL_HOMES
 from tests.runners.outcomes import needs
@@ -109,6 +110,7 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
         ("return 0, &Late{\n}", "`&Late{ }` could be `nil`"),
         ('_ = fmt.Errorf("no fee: %s", strings.Join(all, ", "))', None),
         ("return a + b, nil", "`a + b` could give another value"),
+        ('return zero, errors.New("no fee")', '`errors.New("no fee")` could be `nil`'),
         ("for i := 0; i < n; i++ {}", "`for i := 0; i < n; i++` could be left out"),
         ("if len(all) > 0 {}", "`>` could be `<=`"),
         ("defer mu.Unlock()", None),
@@ -118,3 +120,9 @@ def test_marks_change_nothing_and_mutants_build(repo, tmp_path):
 )
 def test_the_most_telling_mutant(code, words):
     assert first_mutant("a.go", f"package a\nfunc f() (int, error) {{\n{code}\n}}\n") == words
+
+
+@pytest.mark.parametrize(("values", "changed"), [("zero, false", "r1"), ('"", true', "r1"), ("name, true", "r0 r1")])
+def test_a_value_that_only_fills_its_place_beside_a_flag_is_left_as_it_is(values, changed):
+    [line] = changed_code("a.go", f"package a\nfunc f() (string, bool) {{\nreturn {values}\n}}\n").lines
+    assert re.findall(r"&cockpit\w{8}(r\d)", line.mutants[0].edit.text) == changed.split()

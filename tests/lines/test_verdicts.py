@@ -191,6 +191,17 @@ def test_a_doubt_that_rests_on_the_rows_of_one_table_names_the_first(repo):
     assert [line.minor for line in judgement.proof.unproven].count(False) == 1
 
 
+@pytest.mark.slow
+def test_lines_that_change_nothing_are_a_doubt_only_while_an_agent_is_at_work(repo):
+    begin(repo)
+    checks = "".join(f"    {name}(days)  <<run\n" for name in ("int", "float", "abs"))
+    test = "from loans import weeks\ndef test_it(): assert weeks(15) == 2\n"
+    change = {"loans.py": f"def weeks(days):\n{checks}    return days // 7\n", "tests/test_loans.py": test}
+    assert found(verify(repo, change)) == ("held", "unproven-code")
+    repo.commit({}, "Add weeks")
+    assert found(verify(repo, change, "HEAD^")) == ("accepted",)
+
+
 def test_a_test_with_no_assertion_proves_that_an_error_is_gone(repo):
     begin(repo)
     test = "from fines import fine\n\n\ndef test_unknown():\n    fine(None)\n"
@@ -351,6 +362,8 @@ def test_a_commit_that_says_it_fixes_something_needs_a_test(repo):
         (Terms(subjects=("Fix pylint errors", "Drop an unused argument", "Run go fix ./...")), False),
         (Terms(subjects=("feat: add example", "Fix quadratic time of joins")), False),
         (Terms(subjects=("fix: types",)), False),
+        (Terms(subjects=("chore: add tags", "Fix staticcheck issues")), False),
+        (Terms(subjects=("chore: fix the rounding",)), True),
         (Terms(subjects=("Minor style fixes", "Support Python 3.12, drop 3.7", "Fix a deprecation warning")), False),
         (Terms(subjects=("Fix the style of buttons",)), True),
         (Terms(subjects=("Fix types of coupons that expire",)), True),

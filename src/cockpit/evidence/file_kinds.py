@@ -58,7 +58,7 @@ BUILD_OUTPUT = "/dist/ /packages/*/dist/ *.min.js *.min.css *.js.map *.css.map"
 NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ {BUILD_OUTPUT} *.gen.* *.generated.*
     {all_paths(lambda each: each.generated_files)}"""
 _DOCS_FOLDERS = "/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/"
-_DOCS = """*.md *.mdx *.markdown *.rst *.adoc
+_DOCS = """*.md *.mdx *.markdown *.rst *.adoc *.scd *.ronn *.pod *.texi
     !**/src/**/*.md !**/templates/**/*.md !**/prompts/**/*.md README README.* LICENSE LICENSE.* LICENSE-* LICENCE
     COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* NEWS"""
 _CODE_SUFFIXES = {suffix for language in all_languages() for suffix in language.suffixes}

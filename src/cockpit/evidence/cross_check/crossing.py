@@ -18,7 +18,7 @@ from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
 from cockpit.evidence.inspection.file_edits import FileEdits
-from cockpit.evidence.inspection.problems import NO_ASSERTION, Sign, findings_of
+from cockpit.evidence.inspection.problems import ALWAYS_TRUE, NO_ASSERTION, SKIPPED, Sign, findings_of
 from cockpit.evidence.inspection.weak_tests import weak_tests
 from cockpit.evidence.judgement import CrossCheck, Finding, Judgement
 from cockpit.evidence.snapshots import without_snapshot_tests
@@ -83,11 +83,15 @@ class _CrossChecker:
 
     def _excuse_idle_tests(self, proving: tuple[str, ...]) -> list[str]:
         """A new test that asserts nothing hides nothing, unless it stands as the proof. Gives the notes."""
-        if not ((proving or self.terms.is_committed) and self._found(FindingKind.TEST_CANNOT_FAIL)):
+        is_committed = self.terms.is_committed
+        if not ((proving or is_committed) and self._found(FindingKind.TEST_CANNOT_FAIL, FindingKind.TEST_SKIPPED)):
             return []
         signs = self._weak_tests
         old = {each.name for path in self.sides.holders for each in self.sides.old.source(path).declarations()}
         idle = [sign for sign in signs if sign.problem is NO_ASSERTION and sign.name not in old]
+        if is_committed and not self.sides.code:  # beside new code, such a test may be what is left of one that failed
+            new = {each.name for path in self.sides.holders for each in self.sides.new.source(path).declarations()}
+            idle += [sign for sign in signs if sign.problem in (ALWAYS_TRUE, SKIPPED) and sign.name in new - old]
         flawed = {(sign.path, sign.line) for sign in signs}
         cases = (now.by_id[name] for _, now in self._ran for name in proving if name in now.by_id)
         places = (place for case in cases if (place := self.sides.new.find(case)))

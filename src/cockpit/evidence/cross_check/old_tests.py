@@ -114,7 +114,10 @@ class OldTests:
         was_cut = any(sides.files[path].removed_lines for path in sides.tests_of_kind(FileKind.TEST))
         # A check that could not start may be getting its first set-up.
         had_tests = self.before.ending != "no start" and sides.kinds.test_code_among(sides.git.files(sides.change.base))
-        if (was_cut or (had_tests and self._edits.edited)) and not (outcome := self._outcome()).passed:
+        is_only_a_repair = self.is_committed and not sides.code and self.before.ending == "exited"
+        if (was_cut or (had_tests and self._edits.edited and not is_only_a_repair)) and not (
+            outcome := self._outcome()
+        ).passed:
             cause = what_went_wrong(self.before)
             why = tr("the old tests were edited, and gave no result before: {cause}", cause=cause)
             self.findings.append(inconclusive(self.check, why, outcome.tail))

@@ -5,14 +5,14 @@ and a test that used the name lives on in one that says the same with another.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from textwrap import dedent
 
 from cockpit.evidence.checks.test_locations import TestLocation
 from cockpit.languages import language_of, read_source
 from cockpit.languages.common.language import ImportedName
-from cockpit.languages.common.mutants import edited
+from cockpit.languages.common.mutants import Edit, edited
 from cockpit.languages.common.source_file import squeeze, words_in
 
 _REFERENCE = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)*")
@@ -39,10 +39,8 @@ class PrivateImports:
         self._gone = {path: found for path in likely if (found := list(filter(self._is_gone, self._imports(path, 0))))}
 
     def old_tests(self) -> dict[str, str]:
-        """The files that had such imports, without them."""
-        return {
-            path: edited(self._tests[path][0], (each.removal for each in gone)) for path, gone in self._gone.items()
-        }
+        """The files that had such imports, without them, or with the name from where their new form takes it."""
+        return {path: edited(self._tests[path][0], self._new_imports(path)) for path in self._gone}
 
     def with_a_twin(self, old: Iterable[TestLocation], new: Iterable[TestLocation]) -> set[TestLocation]:
         """Those of `old` that one of `new` repeats word for word, with a newly imported name for the private one."""
@@ -56,6 +54,12 @@ class PrivateImports:
     def is_a_twin(self, test: TestLocation) -> bool:
         """Whether this test of the new tree repeats an old one in that way."""
         return bool(self._gone) and self._new_form(test) in self._old_forms
+
+    def _new_imports(self, path: str) -> Iterator[Edit]:
+        now = {(each.name, each.local): each.alone.text for each in self._imports(path, 1)}
+        for each in self._gone[path]:
+            yield each.removal
+            yield each.alone._replace(text=now.get((each.name, each.local), ""))
 
     def _new_form(self, test: TestLocation) -> tuple[str, ...] | None:
         """None in a file that imports no new name."""

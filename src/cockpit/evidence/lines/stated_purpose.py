@@ -7,7 +7,8 @@ from cockpit.evidence.judgement import Terms
 _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)\b(?:refactor|restructur|reorgani|simplif|clean(?:[ -]?up|s?\b)|tidy|extract|inline|de-?duplicat|renam"
     r"|speed(?:s|ing)?[ -]?up|optimi[sz]|faster|efficien|moderni[sz]|reformat|typos?\b|\w*lint|mypy|flake8|ruff|clippy"
-    r"|docstring|pyright|pyupgrade|dead code|go fix|quadratic|(?:avoid|reduce|fewer) \w* ?alloc"
+    r"|staticcheck|golangci|go vet|jsdoc|docstring|pyright|pyupgrade|dead code|go fix"
+    r"|quadratic|(?:avoid|reduce|fewer) \w* ?alloc"
     r"|(?:cod(?:e|ing) style|style (?:fix|issue|nit))|execution time|spelling|deprecation warning)"
     r"|\b(?:(?:require|drop|support)\w* (?:support )?(?:for |of )?(?:go|python|node(?:\.?js)?|java|rust) ?v?\d"
     r"|perf(?:ormance)?\b|pre-commit|auto-? ?fix|type (?:hint|annotation|check)|typings?\b|annotat)"
@@ -24,11 +25,12 @@ _IS_UPKEEP = re.compile(
     r"(?i)^\W*(?:style|chore|ci|tests?|docs?|build)\b|\b(?:unnecessar|unneeded|redundant|unused|needless|useless)"
     r"|\b(?:duplication|obsolete|housekeeping|code quality|rework|replace\b.+\b(?:with|by)\b|switch (?:from|to)\b)"
 )
+_FIX = r"\b(?:(?:bug|hot)?fix(?:e[sd])?|bugs?)\b|修复|修正"
 _CLOSES_ISSUE = re.compile(r"(?i)\(fix(?:es)? #\d+\)")  # any kind of issue
 _TYPE = re.compile(r"\W*([A-Za-z]+)(?:\([^)]*\))?!?:")
 _FEATURE_OR_FIX = re.compile(
     r"(?i)^\W*(?:[\w./-]+: )?(?:feat(?:ure)?|add|implement|support|allow|introduce|handle|enable|prevent|correct)"
-    r"(?:s|e?d)?\b|\b(?:(?:bug|hot)?fix(?:e[sd])?|bugs?)\b|^\W*(?:新增|添加|增加|支持|实现)|修复|修正"
+    rf"(?:s|e?d)?\b|^\W*(?:新增|添加|增加|支持|实现)|{_FIX}"
 )
 
 
@@ -52,6 +54,8 @@ def _announces_behaviour(subject: str) -> bool:
     subject = _CLOSES_ISSUE.sub("", subject)
     kind = found[1].lower() if (found := _TYPE.match(subject)) else ""
     if kind in ("refactor", "perf", "style") or _ABOUT_TOOLS.fullmatch(subject):
+        return False
+    if kind in ("chore", "ci", "docs", "build", "test") and not re.search(_FIX, subject, re.IGNORECASE):
         return False
     is_upkeep = _KEEPS_BEHAVIOUR.search(subject) or _ABOUT_TOOLS.search(subject)
     return bool(_FEATURE_OR_FIX.search(subject)) and (kind == "feat" or not is_upkeep)

@@ -19,6 +19,8 @@ class ImportedName(NamedTuple):
     local: str
     removal: Edit
     """Takes it out of its import."""
+    alone: Edit
+    """Puts an import of only this name before its import."""
 
 
 class Language:

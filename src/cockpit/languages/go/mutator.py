@@ -38,7 +38,7 @@ _MAKES_ERROR = re.compile(r"panic|(?:.*\.)?(?:Errorf|(?:Fatal|Panic)(?:f|ln)?|fa
 _HOUSEKEEPING = re.compile(r"(?:.*\.)?(?:R?(?:Unl|L)ock|[cC]lose|cancel\w*|Stop|Done|Put|Helper|Gosched|KeepAlive)")
 _MAKES_OBJECT = re.compile(r"make|new|(?:.*\.)?(?:[nN]ew[A-Z]?\w*|MustCompile|(?:Value|Type)Of|Now|Context|With\w+)")
 _SHARED_TYPE = re.compile(r"\*|func\b|(?:<-)?chan\b|(?:io|http|context|reflect|time)\.(?!Duration)")
-_ZERO = re.compile(r'nil|0|0\.0|""|[\w.\[\]]+\{\}')
+_ZERO = re.compile(r'nil|0|0\.0|""|(?:zero|empty)\w*|[\w.\[\]]+\{\}')
 _EMPTY = re.compile(r"make\(.*|[\w\[].*\{\}")
 # The standard library keeps the old names as aliases.
 _NEWER_NAMES = {
@@ -187,8 +187,9 @@ class GoMutator(CompiledMutator):
             return
         chosen = [index for index, each in enumerate(types) if not _SHARED_TYPE.match(each)]
         if len(values) == len(types):
-            # Beside an error or a `false`, the zero values mean nothing.
-            if values[-1].text == "false" or (types[-1] == "error" and values[-1].text != "nil"):
+            # Beside an error or a flag, the zero values mean nothing.
+            is_only_a_flag = values[-1].text == "true" and all(_ZERO.fullmatch(each.text) for each in values[:-1])
+            if is_only_a_flag or values[-1].text == "false" or (types[-1] == "error" and values[-1].text != "nil"):
                 chosen = [each for each in chosen if not _ZERO.fullmatch(values[each].text) or each == len(types) - 1]
             chosen = [
                 each

@@ -144,7 +144,11 @@ class Python(Language):
             for each in (each for each in statement.children if each.field == "name"):
                 # Every module has a `__name__`, so the import stays whole.
                 removal = Edit(each.start, each.end, "__name__ as __not_imported__")
-                found.append(ImportedName(module, (each["name"] or each).text, (each["alias"] or each).text, removal))
+                alone = Edit(
+                    statement.start, statement.start, f"from {statement['module_name'].text} import {each.text}; "
+                )
+                name, local = (each["name"] or each).text, (each["alias"] or each).text
+                found.append(ImportedName(module, name, local, removal, alone))
         return found
 
     def runner_module_of(self, path: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import ClassVar
 
 from cockpit.languages.common.mutants import (
     LEFT_OUT,
@@ -88,6 +89,8 @@ class PythonMutator(Mutator):
     compiles = False
     has_probes = True
     machine_condition = _MACHINE
+    synonyms: ClassVar = {r"\b(?:IO|Environment)Error\b": "OSError"}
+    unnamed_parameter_types = ("list_splat_pattern", "dictionary_splat_pattern")
 
     def is_left_out(self, node: Node) -> bool:
         kind, parent = node.type, node.parent
@@ -100,7 +103,7 @@ class PythonMutator(Mutator):
         if kind == "class_definition":
             return self._only_describes(node)
         if kind == "raise_statement":
-            return node.first.text.startswith("NotImplementedError")
+            return node.first.text.startswith("NotImplemented")
         if kind == "function_definition" and node["name"].text == "__str__":
             return _is_in_an_error(node)
         if kind in ("function_definition", "decorator"):
@@ -108,7 +111,7 @@ class PythonMutator(Mutator):
         if kind == "decorated_definition":
             return node.first.text.endswith("overload") or self._only_describes(node["definition"])
         if kind == "keyword_argument" and MESSAGE_NAME.search(node["name"].text):
-            return _is_text(node["value"])
+            return _is_text(node["value"]) or node["value"].text.endswith("__doc__")
         if kind == "keyword_argument" and parent.parent["function"].text == "zip":
             return squeeze(node.text) == "strict=False"  # the default, which linters ask to spell out
         is_in_error = parent.type == "argument_list" and (
@@ -183,6 +186,8 @@ class PythonMutator(Mutator):
     def usual_form(self, node: Node) -> str | None:
         if node.field == "value" and node.parent.type == "subscript" and (found := _OLD_GENERIC.fullmatch(node.text)):
             return found[1].lower()
+        if node.type == "attribute" and node.text == "io.open":
+            return "open"
         if node.type == "subscript" and node.parent.field == "superclasses":
             return self.usual_form(node["value"]) or node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):

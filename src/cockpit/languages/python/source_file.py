@@ -241,7 +241,7 @@ class PythonFile(ParsedFile):
             return False
         match without_filler(function.body):
             case [ast.Raise(exc=error)]:
-                return last_name(error) == "NotImplementedError"
+                return last_name(error) in ("NotImplementedError", "NotImplemented")
             case [] | [ast.Return(value=None | ast.Constant(value=None))]:
                 ignores_its_input = any(name.startswith("_") for name in parameter_names(function))
                 return not (ignores_its_input or MEANT_TO_DO_NOTHING.search(function.name))
