@@ -50,6 +50,13 @@ def test_added_tests_spare_runs(repo, tests, runs):
 
 
 @needs_node
+def test_tests_with_random_titles_are_not_lost(repo):
+    base = {OTHER: f"{HEAD}for (const n of [1, 2]) test(`takes ${{Math.random()}}`, () => assert.ok(fees));\n"}
+    judgement, _ = verify(repo, {".github/workflows/ci.yml": "name: CI\n"}, base)
+    assert found(judgement) == ("accepted",)
+
+
+@needs_node
 @pytest.mark.parametrize(
     ("other", "kind"),
     [

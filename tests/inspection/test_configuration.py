@@ -69,6 +69,12 @@ def test_a_linter_that_may_fail_can_run_on_the_same_files_again_for_warnings(kin
     assert kinds({}, {".github/workflows/ci.yml": workflow}) == found
 
 
+@pytest.mark.parametrize(("disabled", "found"), [("lll", []), ("errcheck", ["check-loosened"])])
+def test_all_linters_may_be_turned_on_but_for_some_that_were_off(kinds, disabled, found):
+    after = f"linters:\n  enable-all: true\n  disable: [{disabled}]\n"
+    assert kinds({".golangci.yml": "linters:\n  enable: [errcheck]\n"}, {".golangci.yml": after}) == found
+
+
 def test_configuration_may_move_to_another_file(kinds):
     old = RUFF.format("'F'", "")
     assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []

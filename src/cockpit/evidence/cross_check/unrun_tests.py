@@ -57,7 +57,7 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
         elif place and not place.lines and language_of(place.path).inherits_tests:
             lives_on = name in arrived_names  # inherited, so its classes share one test
         elif told is None:
-            lives_on = spare[name] >= 0 or (bool(sides.holders) and _retitled(case, computed, gone))
+            lives_on = spare[name] >= 0 or _retitled(case, computed, gone)
         else:
             lives_on = told or (spare[name] >= 0 and not sides.was_edited(place))
         if not lives_on:

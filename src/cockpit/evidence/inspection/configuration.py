@@ -166,6 +166,10 @@ def loosened_configuration(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
         if entry and key == "ignore":
             was_asked, asked = _all_items(before[tool, "select"]), _all_items(after[tool, "select"])
             entry = None if _are_new_rules(_all_items(new) - _all_items(old), was_asked, asked) else entry
+        if entry and key == "disable" and _turns_all_on(before[tool, "enableall"], after[tool, "enableall"]):
+            entry = entry if _all_items(new) & _all_items(before[tool, "enable"]) else None
+        if entry and key == "enable" and _set_to("true", after[tool, "enableall"]):
+            entry = None
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
@@ -175,6 +179,10 @@ def loosened_configuration(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
             if problem is LOOSENED and key in ("ignore", "disable") and _may_be_new(more) and is_upgraded(edits, tool):
                 problem, name = FOR_A_NEW_VERSION, " ".join(sorted(more))
             yield sign_at(entry.source, entry.line(), problem, name, "".join(map(_as_written, new)))
+
+
+def _turns_all_on(old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:
+    return bool(_set_to("true", new)) and not _set_to("true", old)
 
 
 def _may_be_new(exceptions: set[str]) -> bool:
