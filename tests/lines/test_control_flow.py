@@ -114,6 +114,14 @@ def test_functions_with_the_same_flow_do_the_same():
     assert [(a, b) for a, b in same if behaviour(a) != behaviour(b)] == []
 
 
+@pytest.mark.parametrize(("head", "count"), [("", 0), ("if a:\n", 3)], ids=["moved", "under a condition"])
+def test_a_function_that_keeps_its_name_and_surroundings_has_not_changed(repo, head, count):
+    function, rest = "def f():\n    g()\n    return 1\n", "".join(f"b{n} = 1\n" for n in range(9))
+    new = rest + head + indent(function, "    " if head else "")
+    files = Change(Git(repo.root), repo.commit({"a.py": function + rest}), repo.commit({"a.py": new})).files
+    assert len(changed_lines(files).targets) == count
+
+
 def test_only_the_lines_of_other_functions_count(repo):
     old = "def f(a):\n    if a:\n        return 1\n    else:\n        return 2\n\n\ndef g():\n    return 3\n"
     new = "def f(a):\n    return 1 if a else 2\n\n\ndef g():\n    return 4\n"

@@ -16,6 +16,8 @@ from cockpit.languages.common.control_flow import have_the_same_flow
 from cockpit.languages.common.function_names import by_full_name
 from cockpit.languages.common.mutants import Mutant, RunnableLine
 from cockpit.languages.common.mutator import ChangedCode, ChangedStatement, Mutator
+from cockpit.languages.common.source_file import squeeze
+from cockpit.languages.common.syntax import Node
 
 _MOST_QUOTED = 160
 _SAYS_GENERATED = re.compile(
@@ -107,15 +109,20 @@ def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> l
 
 
 def _without_rearranged_functions(code: ChangedCode, mutator: Mutator, other: Mutator) -> ChangedCode:
-    """Those that stay where they are, and take the steps that they took."""
+    """Those that take the steps that they took, also where a diff has paired their lines wrongly."""
     ours, theirs = by_full_name(mutator.source), by_full_name(other.source)
     owners = {each.node: each.node.enclosing(*mutator.source.function_types) for each in code.statements}
-    due = set(owners.values()) - owners.keys()
+    due = {*owners, *owners.values()}
     pairs = ((function, theirs[name]) for name, function in ours.items() if function in due and name in theirs)
-    same = {function for function, counterpart in pairs if have_the_same_flow(mutator, function, other, counterpart)}
-    statements = [each for each in code.statements if owners[each.node] not in same]
+    placed_alike = ((one, old) for one, old in pairs if _surroundings(one) == _surroundings(old))
+    same = {one for one, old in placed_alike if have_the_same_flow(mutator, one, other, old)}
+    statements = [each for each in code.statements if same.isdisjoint((each.node, owners[each.node]))]
     numbers = {number for each in statements for number in each.own_lines}
     return ChangedCode([line for line in code.lines if line.number in numbers], statements)
+
+
+def _surroundings(function: Node) -> list[tuple[str, str]]:
+    return [(each.type, squeeze(each["condition"].text)) for each in function.ancestors()]
 
 
 def _is_generated(file: FileChange) -> bool:

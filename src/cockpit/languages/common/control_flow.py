@@ -83,7 +83,7 @@ class _Graph:
     def _jump(self, node: Node, idle_jump: str) -> int:
         is_return = node.type == "return_statement"
         if is_return and node.first.type not in ("", "none", "undefined"):
-            return self._giving("return", node.first)
+            return self._giving("return", node.parts[0])
         if node.type == idle_jump and (is_return or not node.children):
             return _END
         return self._step("return" if is_return else self._form(node))
@@ -102,13 +102,13 @@ class _Graph:
         # With static types, the two results of `?:` may be converted to a common one.
         if value.type not in ("conditional_expression", "ternary_expression") or self._mutator.compiles:
             return self._step((use, self._form(value)), *after)
-        first, second, otherwise = _parts(value)
+        first, second, otherwise = value.parts
         condition, chosen = (first, second) if value["condition"] else (second, first)
         return self._test(condition, self._giving(use, chosen, *after), self._giving(use, otherwise, *after))
 
     def _test(self, condition: Node, holds: int, fails: int) -> int:
         node = _unbracketed(condition)
-        parts = _parts(node)
+        parts = node.parts
         if node.type == "not_operator" or (node.type == "unary_expression" and node.text.startswith("!")):
             return self._test(parts[0], fails, holds)
         if node.type not in ("boolean_operator", "binary_expression", "comparison_operator") or len(parts) != 2:
@@ -150,10 +150,6 @@ class _Graph:
     def _scopes_of(self, name: Node) -> int:
         """A declaration that leaves its block may hide another."""
         return sum(name.text in self._declared.get(each, ()) for each in name.ancestors())
-
-
-def _parts(node: Node) -> list[Node]:
-    return [each for each in node.children if each.type != "line_continuation"]
 
 
 def _unbracketed(node: Node) -> Node:

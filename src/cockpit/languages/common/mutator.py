@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
@@ -48,6 +49,7 @@ _DESTROYS = re.compile(
 )
 _TOKEN = re.compile(r"\w+|[-+*/%<>=!&|?:]+|[^\s;\\]")
 _INTEGER = re.compile(r"(?i)0x[\da-f]{1,16}|0b[01]{1,64}|0o[0-7]{1,22}|[1-9]\d{0,2}(?:_\d{3}){1,6}")
+_FRACTION = re.compile(r"(?i)(?=.*[.e])(?:\d{1,12}\.?\d{0,12}|\.\d{1,12})(?:e[-+]?\d{1,3})?")
 _CAN_BE_READ_AGAIN = re.compile(r"(?:[\w.#' \[\]*/%+-]|\blen\([\w.]*\))+")
 _ACTS = re.compile(r"\+\+|--|\b(?:await|yield|as)\b")
 _MOST_MUTANTS = 3
@@ -115,6 +117,8 @@ class Mutator(ABC):
     """Found in a condition that asks for the platform, the build or the language's version."""
     synonyms: ClassVar[Mapping[str, str]] = {}
     """By a pattern for a word or a node with no children: what stands for it when two statements are compared."""
+    sequence_types: ClassVar[Types] = ()
+    """Their items are separated by commas, and mean the same with round brackets and without."""
     unnamed_parameter_types: ClassVar[Types] = ()
     """Nodes that declare a parameter whose name no caller can see."""
 
@@ -224,10 +228,13 @@ class Mutator(ABC):
                 read_to = node.after
             elif not node.children:
                 words.append(self._usually_spelled(node))
+            elif node.type in self.sequence_types:
+                words.append((len(node.parts), len(node.parts) > 1 or "," in code[node.first.end : node.end]))
             elif not self.is_wrapper(node):
-                starts = zip((node.start, *(child.end for child in node.children)), node.children, strict=False)
+                children = node.parts or node.children
+                starts = zip((node.start, *(child.end for child in children)), children, strict=False)
                 gaps = [code[start : child.start] for start, child in starts if child.number in own]
-                last = code[node.children[-1].end : node.end]
+                last = code[children[-1].end : node.end]
                 words.append((*(re.sub(r"[\s,;\\]", "", self._with_synonyms(gap)) for gap in (*gaps, last)),))
         return tuple(word for word in words if word not in (("",), ("", "")))
 
@@ -383,6 +390,8 @@ class Mutator(ABC):
         text = self.text(leaf).replace("'", '"')
         if _INTEGER.fullmatch(text):
             return str(int(text, 0))
+        if _FRACTION.fullmatch(text):
+            return f"{Decimal(text).normalize():E}"
         return text if leaf.type in self.source.string_types else self._with_synonyms(text)
 
     def _with_synonyms(self, code: str) -> str:
@@ -392,10 +401,15 @@ class Mutator(ABC):
 
     def _tokens(self, statement: _Statement) -> list[str]:
         own, code = {node.number for node in statement.own}, self.source.code
-        found = [(node.start, self._usually_spelled(node)) for node in statement.own if not node.children]
+        leaves = (node for node in statement.own if not node.children)
+        found = [
+            (node.start, node.text if _FRACTION.fullmatch(node.text) else self._usually_spelled(node))
+            for node in leaves
+        ]
         for node in (node for node in statement.own if node.children):
-            starts = (node.start, *(child.end for child in node.children))
-            ends = (*(child.start if child.number in own else 0 for child in node.children), node.end)
+            children = node.parts
+            starts = (node.start, *(child.end for child in children))
+            ends = (*(child.start if child.number in own else 0 for child in children), node.end)
             gaps = (_TOKEN.finditer(code, start, end) for start, end in zip(starts, ends, strict=True))
             found += [(token.start(), token[0]) for gap in gaps for token in gap]
         return [token for _, token in sorted(found)]

@@ -59,6 +59,11 @@ class Node:
     def first(self) -> "Node":
         return self.children[0] if self.children else NO_NODE
 
+    @property
+    def parts(self) -> list["Node"]:
+        """Its children, without the backslashes that continue a line."""
+        return [child for child in self.children if child.type != "line_continuation"]
+
     def find(self, *types: str) -> list["Node"]:
         """Itself and its descendants of those types, in the order of the text."""
         found: list[Node] = []

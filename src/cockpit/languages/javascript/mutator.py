@@ -42,6 +42,7 @@ _NEVER_TESTED = (
     *("accessibility_modifier", "override_modifier"),
 )
 _CASTS = ("as_expression", "satisfies_expression", "non_null_expression")
+_LONE_PARAMETERS = (["identifier"], ["required_parameter"])
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern", "required_parameter", "optional_parameter")
 _HOLD_VALUES = (
@@ -153,7 +154,13 @@ class JavaScriptMutator(Mutator):
     def usual_form(self, node: Node) -> str | None:
         if node.type in ("pair", "pair_pattern") and node["value"].type == "identifier":
             return node["key"].text if node["key"].text == node["value"].text else None
+        if node.field == "key" and node.type == "string" and re.fullmatch(r"(?!__)[A-Za-z_$][\w$]*", node.text[1:-1]):
+            return node.text[1:-1]
         return as_template(self.source, node)
+
+    def is_wrapper(self, node: Node) -> bool:
+        is_lone_parameter = node.field == "parameters" and [each.type for each in node.children] in _LONE_PARAMETERS
+        return super().is_wrapper(node) or node.type in (*_CASTS, "type_assertion") or is_lone_parameter
 
     def caught_unnamed(self, node: Node) -> str | None:
         name = node["parameter"]

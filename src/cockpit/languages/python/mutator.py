@@ -90,6 +90,7 @@ class PythonMutator(Mutator):
     has_probes = True
     machine_condition = _MACHINE
     synonyms: ClassVar = {r"\b(?:IO|Environment)Error\b": "OSError"}
+    sequence_types = ("tuple", "expression_list", "tuple_pattern", "pattern_list")
     unnamed_parameter_types = ("list_splat_pattern", "dictionary_splat_pattern")
 
     def is_left_out(self, node: Node) -> bool:
@@ -192,7 +193,9 @@ class PythonMutator(Mutator):
             return self.usual_form(node["value"]) or node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
             return f"class {node['name'].text}"
-        if node.type in ("call", "dictionary", "list", "tuple") and (empty := _EMPTY.get(squeeze(node.text))):
+        if node.type in ("call", "dictionary", "list", "tuple") and (
+            empty := _EMPTY.get(squeeze(self.source.code_of(node)))
+        ):
             return empty
         if node.type == "call" and node["function"].text == "super":
             own = node.enclosing("class_definition")["name"].text
@@ -204,7 +207,11 @@ class PythonMutator(Mutator):
         return None if text is None else f'"{text}"'
 
     def is_wrapper(self, node: Node) -> bool:
-        return super().is_wrapper(node) or _is_cast(node.parent if node.field == "arguments" else node)
+        return (
+            super().is_wrapper(node)
+            or node.type == "with_clause"
+            or _is_cast(node.parent if node.field == "arguments" else node)
+        )
 
     def caught_unnamed(self, node: Node) -> str | None:
         if node.type != "except_clause":
