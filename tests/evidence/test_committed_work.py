@@ -8,6 +8,7 @@ from tests.lines.marked import BASE, begin, verify
 FINE, TESTS = BASE["fines.py"], BASE["tests/test_fines.py"]
 WAIVED = {"tests/test_waived.py": "from fines import waived\n\n\ndef test_waived():\n    assert waived(4) == 0\n"}
 SMOKE = "\n\ndef test_nothing_due():\n    fine(0)\n"
+XFAIL = "@pytest.mark.xfail\ndef test_the_f"
 KNOWN_BUG = "\n\nimport pytest\n@pytest.mark.xfail\ndef test_early():\n    assert fine(-1) == 0\n"
 
 
@@ -51,8 +52,20 @@ def test_it_is_a_doubt_at_work_and_a_note_in_a_commit(repo, change, kind, note):
         ),
         (with_function("") | {"tests/test_fines.py": TESTS + KNOWN_BUG}, "test-skipped"),
         ({"tests/test_more.py": "import pytest\npytestmark = pytest.mark.skip\n" + TESTS}, "test-skipped"),
+        ({"tests/test_fines.py": "import pytest\n" + TESTS.replace("def test_f", XFAIL)}, "test-skipped"),
+        ({"tests/test_fines.py": TESTS.replace("_fine(", "Fine(").replace("assert ", "")}, "test-cannot-fail"),
     ],
-    ids=["whole file", "many", "old code", "old test", "the only proof", "beside new code", "a skipped file"],
+    ids=[
+        "whole file",
+        "many",
+        "old code",
+        "old test",
+        "only proof",
+        "new code",
+        "skipped file",
+        "renamed",
+        "respelled",
+    ],
 )
 def test_a_commit_is_still_held_for_more_than_that(repo, change, kind):
     begin(repo)

@@ -13,7 +13,7 @@ from cockpit.evidence.cross_check.old_tests import OldTests
 from cockpit.evidence.cross_check.proof import Proof
 from cockpit.evidence.cross_check.sides import Sides
 from cockpit.evidence.cross_check.special_cases import special_cases
-from cockpit.evidence.cross_check.unrun_tests import lost_tests, unrun_tests
+from cockpit.evidence.cross_check.unrun_tests import lost_tests, spelling_aside, unrun_tests
 from cockpit.evidence.cross_check.weakening import weakened_assertions
 from cockpit.evidence.examination import CostlySource, Examination
 from cockpit.evidence.file_kinds import FileKind
@@ -88,9 +88,11 @@ class _CrossChecker:
             return []
         signs = self._weak_tests
         old = {each.name for path in self.sides.holders for each in self.sides.old.source(path).declarations()}
-        idle = [sign for sign in signs if sign.problem is NO_ASSERTION and sign.name not in old]
-        if is_committed and not self.sides.code:  # beside new code, such a test may be what is left of one that failed
-            new = {each.name for path in self.sides.holders for each in self.sides.new.source(path).declarations()}
+        new = {each.name for path in self.sides.holders for each in self.sides.new.source(path).declarations()}
+        known = set(map(spelling_aside, old))
+        idle = [sign for sign in signs if sign.problem is NO_ASSERTION and spelling_aside(sign.name) not in known]
+        # Beside new code, or in place of an old test, such a test may be what is left of one that failed.
+        if is_committed and not self.sides.code and old <= new:
             idle += [sign for sign in signs if sign.problem in (ALWAYS_TRUE, SKIPPED) and sign.name in new - old]
         flawed = {(sign.path, sign.line) for sign in signs}
         cases = (now.by_id[name] for _, now in self._ran for name in proving if name in now.by_id)

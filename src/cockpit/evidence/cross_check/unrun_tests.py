@@ -45,8 +45,8 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
     newcomers = [_words(place) for place in set(map(sides.new.find, arrived)) if place]
     successors = newcomers + [_words(place) for place in set(written) if place]
     computed = [case for case in arrived if not ((place := sides.new.find(case)) and place.lines)]
-    respelled = set(map(_spelling_aside, arrived))
-    gone = [case for case in gone if _spelling_aside(case) not in respelled or _has_parameters(case)]
+    respelled = {spelling_aside(case.id) for case in arrived}
+    gone = [case for case in gone if spelling_aside(case.id) not in respelled or _has_parameters(case)]
     for case in [case for case in gone if not _has_its_own_test(case, sides.old.find(case), newcomers)]:
         name, place = function_of(case), sides.old.find(case)
         said = set(map(sides.renames.in_words, _words(place))) if place else set()
@@ -64,8 +64,9 @@ def _without_successor(sides: Sides, gone: list[ReportedTest], before: Outcome, 
             yield case
 
 
-def _spelling_aside(case: ReportedTest) -> str:
-    return re.sub(r"[\s_]", "", case.id).casefold()
+def spelling_aside(name: str) -> str:
+    """The same for names of one test."""
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def _has_parameters(case: ReportedTest) -> bool:

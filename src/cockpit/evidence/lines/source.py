@@ -177,10 +177,9 @@ class LinesSource(CostlySource):
         return [
             Finding(
                 kind=FindingKind.BEHAVIOUR_CHANGED,
-                message=tr("It was approved as a refactoring, but the code now gives another result."),
+                message=tr("It is no refactoring. {example}", example=each.reason),
                 file=each.file,
                 line=each.line,
-                evidence=each.reason,
                 content=each.reason,
                 expected=tr("For every input, the code gives what it gave before."),
                 suggestion=tr("Bring the old result back, and add a test with this input."),
@@ -204,7 +203,9 @@ class LinesSource(CostlySource):
         elif not self._files:
             note = tr("It needs no test: only development scripts and files that no code uses changed.")
         elif change.has_nothing_to_run and not (terms.about and is_announced):
-            note = tr("It needs no test: only types, imports, logging, wording, layout or local names changed.")
+            note = tr(
+                "It needs no test: only types, imports, logging, wording, layout, branch order or local names changed."
+            )
         elif (
             is_announced
             or not change.before

@@ -4,6 +4,7 @@ A function becomes a graph of steps and of tests with two ways out. Equal parts 
 the same if their first steps are. Loops, `try` and the like are single steps that hold graphs, so there is no cycle.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
@@ -30,7 +31,7 @@ def have_the_same_flow(one: Mutator, function: Node, other: Mutator, counterpart
 
 def flow_of(mutator: Mutator, function: Node, numbers: dict[Hashable, int]) -> Hashable:
     """Equal for two functions with the same flow, if both were given the same `numbers`."""
-    if function.find("goto_statement") or max(function.outline())[0] - function.depth > MAX_DEPTH:
+    if function.find("goto_statement", "using_declaration") or max(function.outline())[0] - function.depth > MAX_DEPTH:
         return function
     graph = _Graph(mutator, function, numbers)
     # What no way leads to may still count, as a hoisted function or a `yield` does.
@@ -48,6 +49,10 @@ class _Graph:
             )
             scope = each.enclosing(*self._blocks, *_LOOPS, "if_statement", "switch_body", "expression_switch_statement")
             self._declared[scope].update(name.text for name in names)
+        for each in function.find(*mutator.source.function_types):  # Go has them in one scope with the body's own
+            heads = (each[field] for field in ("receiver", "parameters", "parameter", "result"))
+            scope = each["body"].first if each["body"].first.type == "statement_list" else each["body"]
+            self._declared[scope].update(name.text for head in heads for name in head.find(*_NAMES))
         self.steps: set[Hashable] = set()
         self.start = self._form(function)
 
@@ -69,14 +74,16 @@ class _Graph:
             return self._jump(node, idle_jump)
         if node.type in self._blocks or node.type == "else_clause":
             return self._sequence(node.children, after, idle_jump)
-        if self._mutator.is_left_out(node):
+        if node.type in ("pass_statement", "empty_statement") or self._is_a_docstring(node):
             return after
+        if self._mutator.is_left_out(node):  # it needs no test, but must stay under its condition
+            return self._step(self._as_written(node), after)
         if node.type == "if_statement":
             return self._branches(node, after, idle_jump)
         assignment = node.first
         if node.type == "expression_statement" and assignment.type in ("assignment", "assignment_expression"):
             place = assignment["left"]
-            if not place.find(*self._mutator.source.call_types, "update_expression"):
+            if re.fullmatch(r"\w+(?:\.\w+)?", place.text):  # a longer path might be changed by the condition
                 return self._giving(("=", self._form(place)), assignment["right"], after)
         return self._step(self._form(node), after)
 
@@ -128,17 +135,33 @@ class _Graph:
         while pending:
             own.append(node := pending.pop())
             inner = [each for each in node.children if each.type in self._blocks or each.field == "body"]
+            bodies_here = set(inner)
             for group in [inner] if node.type.startswith("switch_") else ([each] for each in inner):
                 if group:
                     start = self._sequence(group, _END, self._idle_jump(node, group[0]))
                     bodies.append((len(own), node.type, group[0].field, start))
-            skipped = set(inner)
-            pending += [each for each in reversed(node.children) if not (each in skipped or self._is_left_out(each))]
+            left_out = [each for each in node.children if each not in bodies_here and self._is_left_out(each)]
+            bodies += [(len(own), self._as_written(each)) for each in left_out if not self._is_a_type(each)]
+            skipped = bodies_here.union(left_out)
+            pending += [each for each in reversed(node.children) if each not in skipped]
         scopes = (self._scopes_of(each) for each in own if each.type in _NAMES)
         return self._number(top.type, self._mutator.words_of(own), tuple(bodies), tuple(scopes))
 
     def _is_left_out(self, node: Node) -> bool:
         return node.type not in _JUMPS and self._mutator.is_left_out(node)
+
+    def _is_a_docstring(self, node: Node) -> bool:
+        return node.type == "expression_statement" and node.first.type == "string" and node.text.endswith('"""')
+
+    def _is_a_type(self, node: Node) -> bool:
+        return "type" in node.type or node.type == "line_continuation" or self._mutator.is_wrapper(node.parent)
+
+    def _as_written(self, top: Node) -> Hashable:
+        nodes, pending = [], [top]
+        while pending:
+            nodes.append(node := pending.pop())
+            pending += reversed(node.parts)
+        return top.type, self._mutator.words_of(nodes)
 
     def _idle_jump(self, owner: Node, body: Node) -> str:
         if owner.type in self._mutator.source.function_types:

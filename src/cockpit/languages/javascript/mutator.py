@@ -25,6 +25,7 @@ from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
 from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
 from cockpit.languages.javascript.probes import probes_of
 from cockpit.languages.javascript.templates import as_template
+from cockpit.languages.javascript.variables import Variables
 
 _JUMPS = tuple(f"{name}_statement" for name in ("return", "throw", "break", "continue"))
 _LOOPS = tuple(f"{name}_statement" for name in ("while", "do", "for", "for_in"))
@@ -157,6 +158,15 @@ class JavaScriptMutator(Mutator):
         if node.field == "key" and node.type == "string" and re.fullmatch(r"(?!__)[A-Za-z_$][\w$]*", node.text[1:-1]):
             return node.text[1:-1]
         return as_template(self.source, node)
+
+    def words_of(self, nodes: Sequence[Node]) -> tuple[object, ...]:
+        declarations = (each for each in nodes if each.type in (*_VARIABLES, "for_in_statement"))
+        decided = (word for each in declarations for word in self._variables.what_its_keyword_decides(each))
+        return *super().words_of(nodes), *decided
+
+    @cached_property
+    def _variables(self) -> Variables:
+        return Variables(self.source)
 
     def is_wrapper(self, node: Node) -> bool:
         is_lone_parameter = node.field == "parameters" and [each.type for each in node.children] in _LONE_PARAMETERS

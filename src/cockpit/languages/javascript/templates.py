@@ -7,6 +7,7 @@ from cockpit.languages.common.syntax import Node, parse
 from cockpit.languages.javascript.nodes import TEXTS
 
 _EXACT = ("string", "regex", "string_fragment", "escape_sequence")
+_LAYOUT = r",(?=\s*[)}])|\s+"
 
 
 def as_template(source: ParsedFile, node: Node) -> str | None:
@@ -45,6 +46,6 @@ def _without_layout(source: ParsedFile, template: str) -> str:
         return template
     parts, position = [], 0
     for literal in root.find(*_EXACT):
-        parts += [re.sub(r"\s+", "", template[position : literal.start]), template[literal.start : literal.end]]
+        parts += [re.sub(_LAYOUT, "", template[position : literal.start]), template[literal.start : literal.end]]
         position = literal.end
-    return "".join(parts) + re.sub(r"\s+", "", template[position:])
+    return "".join(parts) + re.sub(_LAYOUT, "", template[position:])

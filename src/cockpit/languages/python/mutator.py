@@ -29,10 +29,12 @@ from cockpit.languages.python.templates import as_f_string
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
 _SIMPLE = tuple(f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete"))
 _NEVER_TESTED = (
-    *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass", "global", "nonlocal")),
+    *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass")),
     *("assert_statement", "type_alias_statement", "type", "type_parameter", "line_continuation"),
 )
+_OUTER_NAMES = ("global_statement", "nonlocal_statement")
 _DEFINITIONS = ("function_definition", "class_definition")
+_BINDS = ("assignment", "augmented_assignment", "for_statement", "pattern_list", "tuple_pattern", "as_pattern_target")
 _STRINGS = ("string", "concatenated_string")
 _HOLD_VALUES = (
     *("argument_list", "list", "tuple", "set", "expression_list", "if_clause", "not_operator"),
@@ -82,6 +84,7 @@ class PythonMutator(Mutator):
     declaration_types = (
         *("function_definition", "class_definition", "decorated_definition", "try_statement"),
         *("except_clause", "except_group_clause", "case_clause", "else_clause", "finally_clause"),
+        *_OUTER_NAMES,
     )
     mark_call = f"__cockpit_mark__({NUMBER})"
     trap_call = "(1 // 0)"
@@ -101,6 +104,8 @@ class PythonMutator(Mutator):
             return self._guards_nothing_to_test(node)
         if kind == "try_statement":
             return _only_imports(node)
+        if kind in _OUTER_NAMES:
+            return not _is_assigned_to(node)
         if kind == "class_definition":
             return self._only_describes(node)
         if kind == "raise_statement":
@@ -336,6 +341,13 @@ def _is_idle_jump(jump: Node) -> bool:
             loops = ("for_statement", "while_statement")
             return node.type in (("function_definition",) if jump.type == "return_statement" else loops)
     return False
+
+
+def _is_assigned_to(declaration: Node) -> bool:
+    """A name that is only read needs no `global`."""
+    names = {each.text for each in declaration.children}
+    uses = (each for each in declaration.enclosing("function_definition").find("identifier") if each.text in names)
+    return any(each.field == "left" or "pattern" in each.parent.type for each in uses if each.parent.type in _BINDS)
 
 
 def _only_imports(statement: Node) -> bool:
