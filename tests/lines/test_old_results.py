@@ -7,7 +7,8 @@ from cockpit.evidence.lines.targets import changed_lines
 from cockpit.git.changes import Change
 from cockpit.git.gateway import Git
 from cockpit.languages import mutator_for
-from tests.evidence.shops import Shop, found
+from tests.cast import PLAN, plan
+from tests.evidence.shops import PYTEST, Shop, found
 from tests.lines.marked import BASE, begin, verify
 from tests.runners.outcomes import needs
 
@@ -156,3 +157,13 @@ def test_each_changed_statement_is_paired_by_its_innermost_function_that_was_the
     [pair] = function_pairs(*sides, {"a.py": mutator_for("a.py", old)})
     assert (pair.old.text, pair.new.text, pair.lines) == ("return b + MOST", "return MOST + b + 2", {6})
     assert pair.old.line.mutants[0].seeds == pair.new.line.mutants[0].seeds == (2, 70)
+
+
+@pytest.mark.slow
+def test_a_run_holds_a_refactoring_that_changes_a_result(shop):
+    files = BASE | PROJECTS["fees.py"][1] | {"fees.py": PYTHON % ("kilos > 10", "kilos * 2 + 1")}
+    files[PLAN] = plan().replace(": Part 1", ": Refactor the fee")
+    shop.set_up(files, checks=[{"name": "tests", "run": PYTEST}])
+    state = shop.script(implementer=[{"write": {"fees.py": PYTHON % ("kilos > 10", "2 * (1 + kilos)")}}]).run()
+    [doubt] = state.last_attempt.findings
+    assert doubt.message == "The refactoring changes a result. With `kilos = 3`, `fee` gave `7`, and now gives `8`."

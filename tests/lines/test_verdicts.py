@@ -112,6 +112,7 @@ def test_an_assertion_that_is_lost_on_the_way_into_a_helper_is_found(repo):
         ("fines.bench.js", "Add a benchmark of fines", ("accepted",)),
         ("rates.png", "A new logo", ("accepted",)),
         ("scripts/release.sh", "Fix the release script", ("accepted",)),
+        ("scripts/load.sh", "chore: move the load into a script", ("accepted",)),
         ("docs/src/markdown/faq.md", "Fix broken links", ("accepted",)),
         ("site/index.html", "A new front page", ("accepted",)),
         ("library_scripts/write_rates.py", "Use a plain dict", ("accepted",)),

@@ -36,7 +36,7 @@ class DevelopmentFiles:
 
     def is_script(self, path: str) -> bool:
         """It stands where such scripts do, or no build takes it in, and no other code names it."""
-        names = [language_of(path).module_of(path).name]
+        names = [(language_of(path).module_of(path) if is_understood(path) else PurePosixPath(path)).name]
         if matches(EXAMPLES_AND_BENCHMARKS, path):  # with names such as `index`, it takes the folder's name as well
             names.append(path.partition("/")[0])
         is_apart = matches(_SCRIPTS, path) or self._is_outside_builds(path)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Set
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 from cockpit.base.messages import tr, trn
@@ -11,7 +11,6 @@ from cockpit.base.path_patterns import matches
 from cockpit.base.short_lists import name_list
 from cockpit.evidence.checks.one_check import Outcome
 from cockpit.evidence.checks.rounds import criterion_check
-from cockpit.evidence.development_scripts import EXAMPLES_AND_BENCHMARKS, TOOL_SETTINGS, DevelopmentFiles
 from cockpit.evidence.examination import CostlySource
 from cockpit.evidence.file_kinds import NOT_WRITTEN_HERE
 from cockpit.evidence.judgement import Finding, Judgement, LineProof
@@ -26,6 +25,7 @@ from cockpit.evidence.lines.idle_survivors import (
 )
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
 from cockpit.evidence.lines.other_machines import for_other_machines
+from cockpit.evidence.lines.product_files import product_files
 from cockpit.evidence.lines.refactoring import Refactoring
 from cockpit.evidence.lines.rewritten_tests import RewrittenTests, is_rewrite, rewritten_files
 from cockpit.evidence.lines.stated_purpose import is_committed_as_refactoring, is_feature_or_fix
@@ -102,19 +102,7 @@ class LinesSource(CostlySource):
 
     @cached_property
     def _files(self) -> list[FileChange]:
-        sides = self.examination.sides
-        own = [path for path in sides.code if not matches(NOT_WRITTEN_HERE, path)]
-        development, terms = DevelopmentFiles(sides.git, sides.change.tree, sides.kinds), self.terms
-        is_announced = is_feature_or_fix(terms)
-        is_upkeep = bool(terms.about or terms.subjects) and not is_announced
-        settled = (path for path in own if is_upkeep or sides.files[path].old or matches(TOOL_SETTINGS, path))
-        scripts, data = set(filter(development.is_script, settled)), set(filter(development.is_unused_data, own))
-        is_beside = partial(development.is_beside_the_product, says_refactoring=is_committed_as_refactoring(terms))
-        scripts |= set(filter(is_beside, own if is_upkeep and not terms.about else ()))
-        product = [path for path in own if path not in scripts and path not in data]
-        programs = (path for path in scripts if is_understood(path) and not matches(EXAMPLES_AND_BENCHMARKS, path))
-        is_asked_for = is_announced and not product and (terms.about or any(programs))
-        return list({sides.files[path].path: sides.files[path] for path in (own if is_asked_for else product)}.values())
+        return product_files(self.examination.sides, self.terms)
 
     def _runs(self) -> list[TestRun]:
         results = {result.check.name: result for result in self.examination.checks.results}
@@ -177,7 +165,7 @@ class LinesSource(CostlySource):
         return [
             Finding(
                 kind=FindingKind.BEHAVIOUR_CHANGED,
-                message=tr("It is no refactoring. {example}", example=each.reason),
+                message=tr("The refactoring changes a result. {example}", example=each.reason),
                 file=each.file,
                 line=each.line,
                 content=each.reason,

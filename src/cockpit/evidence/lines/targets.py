@@ -9,15 +9,12 @@ from cockpit.base.printable import one_line
 from cockpit.base.records import digest
 from cockpit.base.secrets import mask
 from cockpit.evidence.judgement import JudgedLine, LineState
+from cockpit.evidence.lines.rearranged import without_rearranged_functions
 from cockpit.evidence.lines.tree_code import TreeCode, mutator_from
 from cockpit.git.changes import FileChange, FileVersion
 from cockpit.git.gateway import LINK, Git
-from cockpit.languages.common.control_flow import have_the_same_flow
-from cockpit.languages.common.function_names import by_full_name
 from cockpit.languages.common.mutants import Mutant, RunnableLine
-from cockpit.languages.common.mutator import ChangedCode, ChangedStatement, Mutator
-from cockpit.languages.common.source_file import squeeze
-from cockpit.languages.common.syntax import Node
+from cockpit.languages.common.mutator import ChangedStatement, Mutator
 
 _MOST_QUOTED = 160
 _SAYS_GENERATED = re.compile(
@@ -87,7 +84,7 @@ def changed_lines(files: Iterable[FileChange], *, removed: bool = False) -> Chan
             hunks = [(each.old, each.new) if removed else (each.new, each.old) for each in patch]
         counterpart = _mutator_of(other) if other else None
         code = mutator.changed_code(hunks, counterpart)
-        code = _without_rearranged_functions(code, mutator, counterpart) if counterpart and code.statements else code
+        code = without_rearranged_functions(code, mutator, counterpart) if counterpart and code.statements else code
         if code.statements and _is_generated(file):
             found.unread.append(own.path)
             found.generated.append(own.path)
@@ -106,23 +103,6 @@ def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> l
         if mutator
         for line in mutator.changed_code([(_whole_file(mutator), range(0))]).lines
     ]
-
-
-def _without_rearranged_functions(code: ChangedCode, mutator: Mutator, other: Mutator) -> ChangedCode:
-    """Those that take the steps that they took, also where a diff has paired their lines wrongly."""
-    ours, theirs = by_full_name(mutator.source), by_full_name(other.source)
-    owners = {each.node: each.node.enclosing(*mutator.source.function_types) for each in code.statements}
-    due = {*owners, *owners.values()}
-    pairs = ((function, theirs[name]) for name, function in ours.items() if function in due and name in theirs)
-    placed_alike = ((one, old) for one, old in pairs if _surroundings(one) == _surroundings(old))
-    same = {one for one, old in placed_alike if have_the_same_flow(mutator, one, other, old)}
-    statements = [each for each in code.statements if same.isdisjoint((each.node, owners[each.node]))]
-    numbers = {number for each in statements for number in each.own_lines}
-    return ChangedCode([line for line in code.lines if line.number in numbers], statements)
-
-
-def _surroundings(function: Node) -> list[tuple[str, str]]:
-    return [(each.type, squeeze(each["condition"].text)) for each in function.ancestors()]
 
 
 def _is_generated(file: FileChange) -> bool:

@@ -316,7 +316,9 @@ def _imports(node: Node) -> bool:
 
 
 def _logs(node: Node) -> bool:
-    return node.type == "call_expression" and _LOGS.fullmatch(_callee(node)) is not None
+    is_guarded = node.type == "binary_expression" and re.fullmatch(r"!?[\w.?]+", node["left"].text)
+    call = node["right"] if is_guarded and node.parent.type == "expression_statement" else node
+    return call.type == "call_expression" and _LOGS.fullmatch(_callee(call)) is not None
 
 
 def _is_text(node: Node) -> bool:

@@ -380,7 +380,8 @@ def _is_in_an_error(node: Node, *, only_built_in: bool = False) -> bool:
 
 
 def _logs(node: Node) -> bool:
-    call = node.first if node.type == "await" else node
+    is_guarded = node.type == "boolean_operator" and not node["left"].find("call", "named_expression")
+    call = node["right"] if is_guarded else node.first if node.type == "await" else node
     return call.type == "call" and _LOGS.fullmatch(call["function"].text) is not None
 
 
