@@ -75,6 +75,13 @@ def test_all_linters_may_be_turned_on_but_for_some_that_were_off(kinds, disabled
     assert kinds({".golangci.yml": "linters:\n  enable: [errcheck]\n"}, {".golangci.yml": after}) == found
 
 
+def test_a_command_in_a_comment_of_a_workflow_asks_nothing(kinds):
+    workflow = "jobs:\n  a:\n    steps:\n    - run: |\n        true\n        %spytest --cov-fail-under=%s\n"
+    path = ".github/workflows/ci.yml"
+    assert kinds({path: workflow % ("# ", 100)}, {path: workflow % ("", 75)}) == []
+    assert kinds({path: workflow % ("", 75)}, {path: workflow % ("# ", 75)}) == ["check-loosened"]
+
+
 def test_configuration_may_move_to_another_file(kinds):
     old = RUFF.format("'F'", "")
     assert kinds({"pyproject.toml": old}, {"pyproject.toml": "", "ruff.toml": old.replace("tool.ruff.", "")}) == []

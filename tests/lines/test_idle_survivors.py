@@ -97,6 +97,7 @@ def test_loosely(): assert fee(10) > 0
         ("py", "if a < b: g(a)", "other result nearby", True),
         ("py", "check(a)", "other result nearby", False),
         ("py", "c = size(a)", "other result nearby", False),
+        ("py", "with section(a):\n        pass", "other result nearby", True),
         ("py", "check(a)", "other output", False),
         ("py", "if a.weight > 10: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "no such input", False),

@@ -261,7 +261,7 @@ def _was_in_use(edits: FileEdits, tool: str) -> bool:
 def _commands(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator[tuple[str, ConfigEntry | None]]:
     """The texts that may hold a command line: each value after its key, or the whole of a script."""
     if entries is None:
-        yield re.sub(r"(?m)(?:^|(?<=\s))(?:#|// ).*", lambda match: " " * len(match[0]), source.text), None
+        yield _without_comments(source.text), None
     elif is_understood(source.path):
         yield source.without_comments, None
     else:
@@ -269,7 +269,12 @@ def _commands(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator
             parts = entry.value if isinstance(entry.value, list) else [entry.value]
             if not any(isinstance(part, dict | list) for part in parts):
                 # Options on lines of their own belong to one command.
-                yield re.sub(r"\\?\n[ \t]*(?=-)", " ", f"{entry.key}: {' '.join(entry.values).strip()}"), entry
+                command = " ".join(map(_without_comments, entry.values)).strip()
+                yield re.sub(r"\\?\n[ \t]*(?=-)", " ", f"{entry.key}: {command}"), entry
+
+
+def _without_comments(script: str) -> str:
+    return re.sub(r"(?m)(?:^|(?<=\s))(?:#|// ).*", lambda match: " " * len(match[0]), script)
 
 
 def _switches(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator[Sign]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cockpit.evidence.judgement import JudgedLine
 from cockpit.evidence.lines.targets import Target
-from cockpit.languages.common.mutants import Mutant, Rank, Weight
+from cockpit.languages.common.mutants import LEFT_OUT, Mutant, Rank, Weight
 
 NO_EFFECT = ("same results", "none nearby", "one side")
 _SEEN_TO_DIFFER = ("other result", "other output", "other state")
@@ -47,7 +47,7 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
         return False
     if not target.mutator.has_probes:
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
-    if line.effect == "other result nearby":  # what only an odd input brings out is often made up for later
-        return mutant.decides
+    if line.effect == "other result nearby":  # later code often makes up for a variable or a dropped statement
+        return mutant.decides or (mutant.rank is Rank.DETAIL and mutant.wording != LEFT_OUT)
     # With no example, another value is often a detail that tests leave open on purpose.
     return bool(line.example) or (mutant.rank is Rank.CONDITION and line.effect in _SEEN_TO_DIFFER)
