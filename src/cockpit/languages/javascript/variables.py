@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.syntax import Node
@@ -17,6 +18,7 @@ class Variables:
     def __init__(self, source: ParsedFile) -> None:
         self._source = source
         self._uses, self._scopes = defaultdict[str, list[Node]](list), defaultdict[str, set[Node]](set)
+        self._is_used_outside_its_blocks = cache(self._find_use_outside_its_blocks)
         for name in source.root.find(*_NAMES):
             self._uses[name.text].append(name)
         for declaration in source.root.find("lexical_declaration", "variable_declaration", "for_in_statement"):
@@ -29,10 +31,9 @@ class Variables:
         scope, function = self._scope(declaration), self._function(declaration)
         is_in_loop = scope.type in _LOOPS or declaration.enclosing(*_LOOPS).number > function.number
         for name in _declared(declaration):
-            uses = _within(self._uses[name.text], function)
-            inside = _within(uses, scope)
+            inside = _within(self._uses[name.text], scope)
             is_captured = is_in_loop and any(self._function(each) is not function for each in inside)
-            if is_captured or any(self._is_outside_all_scopes(each, function) for each in uses):
+            if is_captured or self._is_used_outside_its_blocks(name.text, function):
                 yield "var" if "var" in head else "let"
             if "const" in head and any(self._is_changed(each, scope) for each in inside):
                 yield "a constant that is changed"
@@ -43,8 +44,9 @@ class Variables:
     def _function(self, node: Node) -> Node:
         return node.enclosing(*self._source.function_types) or self._source.root
 
-    def _is_outside_all_scopes(self, use: Node, function: Node) -> bool:
-        return all(each.number < function.number for each in self._scopes[use.text].intersection(use.ancestors()))
+    def _find_use_outside_its_blocks(self, name: str, function: Node) -> bool:
+        around = (self._scopes[name].intersection(use.ancestors()) for use in _within(self._uses[name], function))
+        return any(all(each.number < function.number for each in scopes) for scopes in around)
 
     def _is_changed(self, use: Node, scope: Node) -> bool:
         is_target = use.parent.type in _CHANGES and use.field in ("left", "argument")
