@@ -476,3 +476,15 @@ def test_a_feature_that_is_only_in_a_benchmark_needs_no_test(repo, folder, verdi
     begin(repo, {f"{folder}/late.py": "go(1)\n"}, limits={"proof_seconds": 0})
     repo.commit({f"{folder}/late.py": "go(1)\ngo(2)\n"}, "Add the second rate")
     assert verify(repo, {}, "HEAD^").verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_default_value_is_tried_at_load_though_a_subprocess_runs_it_too(repo):
+    code = "def fee(\n    kilos,\n    is_late=True,\n):\n    return kilos * 3 if is_late else kilos\n"
+    tool = (
+        "import subprocess, sys\ndef test_tool(): assert not subprocess.call([sys.executable, '-c', 'import fees'])\n"
+    )
+    old = "from fees import fee\ndef test_fee():\n    assert fee(2) == 6\n    assert fee(2, is_late=False) == 2\n"
+    new = "from fees import fee\ndef test_fee():\n    assert [fee(2), fee(2, is_late=False)] == [6, 2]\n"
+    begin(repo, {"fees.py": code, "tests/test_tool.py": tool, "tests/test_fees.py": old})
+    assert found(verify(repo, {"tests/test_fees.py": new})) == ("accepted",)

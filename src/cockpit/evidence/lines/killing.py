@@ -57,9 +57,11 @@ class Killing:
         self, copy: TrialCopy, target: Target, mutant: Mutant | None, tests: Tests, *, may_miss: bool = False
     ) -> Fate:
         """Tests may need their neighbours, or a process of their own, so the last resort is the check as it is."""
-        fate = _Attempt(self, copy, target, mutant, _Setting(tests)).fate()
+        # A loaded runner has already run what runs at load, whichever subprocess of a test runs it again.
+        is_fresh = tests is None and NO_TEST in self.reach.tests.get(target, ())
+        fate = _Attempt(self, copy, target, mutant, _Setting(tests, is_fresh)).fate()
         is_open = fate.outcome == "unclear" or (fate.outcome == "missed" and not may_miss)
-        if is_open and (tests is not None or copy.plan.can_serve):
+        if is_open and (tests is not None or copy.plan.can_serve) and not is_fresh:
             return _Attempt(self, copy, target, mutant, _Setting(None, is_fresh=True)).fate()
         return fate
 
