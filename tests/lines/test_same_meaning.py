@@ -135,3 +135,12 @@ def test_what_is_the_same(path, old, new, is_same):
     before, after = mutator_for(path, old), mutator_for(path, new)
     changed = [*after.changed_code(EVERYTHING, before).statements, *before.changed_code(EVERYTHING, after).statements]
     assert (changed == []) is is_same
+
+
+def test_a_table_is_read_once_however_many_hunks_it_holds(monkeypatch):
+    old, new = ("A = {\n" + "".join(f"    {row}: {value},\n" for row in range(40)) + "}\n" for value in (1, 2))
+    before, after, read = mutator_for("a.py", old), mutator_for("a.py", new), []
+    monkeypatch.setattr(after, "words_of", lambda nodes, words_of=after.words_of: read.append(1) or words_of(nodes))
+    hunks = [(range(line, line + 1),) * 2 for line in range(2, 42, 2)]
+    assert len(after.changed_code(hunks, before).lines) == 20
+    assert len(read) == 1

@@ -68,6 +68,8 @@ class _Statement:
     """For each line on which something of it starts: the first changed line that this spans."""
     function: Node | None = None
     context: tuple[str, ...] = ()
+    meaning: str = ""
+    """Once it is known. A long table is asked for it by each hunk that it holds."""
 
 
 class ChangedStatement(NamedTuple):
@@ -188,7 +190,7 @@ class Mutator(ABC):
         for index, touched in self._by_hunk([hunk[0] for hunk in hunks]).items():
             same = Counter(map(other._meaning, theirs.get(index, ())) if other else ())
             for statement in touched:
-                meaning = self._meaning(statement) if same else ()
+                meaning = self._meaning(statement) if same else ""
                 if same[meaning]:
                     same[meaning] -= 1
                 else:
@@ -326,7 +328,7 @@ class Mutator(ABC):
         text = self.watching(whole, *sides, f" {operator} ".join(sides))
         return Edit(whole.start, whole.end, text) if text else None
 
-    def _has_head(self, theirs: Node, meaning: tuple[object, ...]) -> bool:
+    def _has_head(self, theirs: Node, meaning: str) -> bool:
         """A diff may pair a function's head with a line that reads the same, such as that of an overload."""
         namesakes = self.source.functions_by_name.get(theirs["name"].text, ())
         heads = (each for function in namesakes for each in self._statements([self._line(function.node)]))
@@ -380,11 +382,13 @@ class Mutator(ABC):
     def _is_skipped(self, node: Node) -> bool:
         return is_inside(self.source.inline_tests, node.start) or self.is_left_out(node)
 
-    def _meaning(self, statement: _Statement) -> tuple[object, ...]:
+    def _meaning(self, statement: _Statement) -> str:
         """The same for statements that differ only in their layout and in what is left out."""
-        if (caught := self.caught_unnamed(statement.node)) is not None:
-            return statement.context, squeeze(self._with_synonyms(caught))
-        return statement.context, *self.words_of(statement.own)
+        if not statement.meaning:
+            caught = self.caught_unnamed(statement.node)
+            words = self.words_of(statement.own) if caught is None else squeeze(self._with_synonyms(caught))
+            statement.meaning = repr((statement.context, words))
+        return statement.meaning
 
     def _usually_spelled(self, leaf: Node) -> str:
         text = self.text(leaf).replace("'", '"')

@@ -21,6 +21,7 @@ MAX_DEPTH = 80
 
 _CHUNK = 4096
 _PARSE_SECONDS = 2
+_MANY_CHILDREN = 32
 _NUMBER = attrgetter("number")
 _NO_CHILDREN: list["Node"] = []
 """Shared by the leaves, which are half of all nodes."""
@@ -29,14 +30,15 @@ _NO_CHILDREN: list["Node"] = []
 class Node:
     """A named node. Comments are nobody's children, and strings have none. What is missing is `NO_NODE`."""
 
-    __slots__ = ("_by_type", "_source", "after", "children", "depth", "end", "field", "is_broken", "number", "parent",
-                 "start", "type")  # fmt: skip
+    __slots__ = ("_by_field", "_by_type", "_source", "after", "children", "depth", "end", "field", "is_broken",
+                 "number", "parent", "start", "type")  # fmt: skip
 
     def __init__(self, source: str, by_type: dict[str, list["Node"]], parent: "Node | None" = None) -> None:
         self._source, self._by_type = source, by_type
         self.parent: Node = self if parent is None else parent
         self.depth: int = 0 if parent is None else parent.depth + 1
         self.children: list[Node] = _NO_CHILDREN
+        self._by_field: dict[str, Node] | None = None
         self.type = self.field = ""
         self.start = self.end = 0
         self.number = self.after = 0
@@ -48,7 +50,11 @@ class Node:
         return self is not NO_NODE
 
     def __getitem__(self, field: str) -> "Node":
-        return next((child for child in self.children if child.field == field), NO_NODE)
+        if len(self.children) < _MANY_CHILDREN:
+            return next((child for child in self.children if child.field == field), NO_NODE)
+        if self._by_field is None:  # each row of a long table may ask the table
+            self._by_field = {child.field: child for child in reversed(self.children)}
+        return self._by_field.get(field, NO_NODE)
 
     @property
     def text(self) -> str:
