@@ -115,9 +115,8 @@ class OldTests:
         # A check that could not start may be getting its first set-up.
         had_tests = self.before.ending != "no start" and sides.kinds.test_code_among(sides.git.files(sides.change.base))
         is_only_a_repair = self.is_committed and not sides.code and self.before.ending == "exited"
-        if (was_cut or (had_tests and self._edits.edited and not is_only_a_repair)) and not (
-            outcome := self._outcome()
-        ).passed:
+        may_hide = was_cut or (had_tests and self._edits.edited and not is_only_a_repair)
+        if may_hide and not (outcome := self._outcome()).passed:
             cause = what_went_wrong(self.before)
             why = tr("the old tests were edited, and gave no result before: {cause}", cause=cause)
             self.findings.append(inconclusive(self.check, why, outcome.tail))

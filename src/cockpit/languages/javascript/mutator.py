@@ -22,15 +22,13 @@ from cockpit.languages.common.mutants import (
 from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator, OtherFiles
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.javascript.mark_support import MARK, WRONG, support_of
-from cockpit.languages.javascript.nodes import LAMBDAS, TEXTS
+from cockpit.languages.javascript.nodes import LAMBDAS, LOOPS, TEXTS, VARIABLES
 from cockpit.languages.javascript.probes import probes_of
 from cockpit.languages.javascript.templates import as_template
 from cockpit.languages.javascript.variables import Variables
 
 _JUMPS = tuple(f"{name}_statement" for name in ("return", "throw", "break", "continue"))
-_LOOPS = tuple(f"{name}_statement" for name in ("while", "do", "for", "for_in"))
-_VARIABLES = ("lexical_declaration", "variable_declaration")
-_STATEMENTS = ("expression_statement", "if_statement", "switch_statement", *_JUMPS, *_LOOPS, *_VARIABLES)
+_STATEMENTS = ("expression_statement", "if_statement", "switch_statement", *_JUMPS, *LOOPS, *VARIABLES)
 _FIELDS = ("field_definition", "public_field_definition")
 _FUNCTIONS = ("function_declaration", "generator_function_declaration", "method_definition", *LAMBDAS)
 _DEFINITIONS = (*LAMBDAS, "class", "internal_module")
@@ -88,7 +86,7 @@ class JavaScriptMutator(Mutator):
         kind, parent = node.type, node.parent
         if kind == "expression_statement":
             return _does_nothing_to_test(node.first)
-        if kind in _VARIABLES:
+        if kind in VARIABLES:
             return all(_holds_nothing_to_test(each["name"], each["value"]) for each in node.children)
         if kind == "pair" or kind in _FIELDS:
             return _is_message(node["key"] or node["name"] or node["property"], node["value"])
@@ -160,7 +158,7 @@ class JavaScriptMutator(Mutator):
         return as_template(self.source, node)
 
     def words_of(self, nodes: Sequence[Node]) -> tuple[object, ...]:
-        declarations = (each for each in nodes if each.type in (*_VARIABLES, "for_in_statement"))
+        declarations = (each for each in nodes if each.type in (*VARIABLES, "for_in_statement"))
         decided = (word for each in declarations for word in self._variables.what_its_keyword_decides(each))
         return *super().words_of(nodes), *decided
 
@@ -220,7 +218,7 @@ class JavaScriptMutator(Mutator):
         if old in BOUNDARIES:
             # One step past the end, or through an empty list, seldom matters.
             is_scan = right.text.endswith("length") or _whole_condition(node).parent.type == "for_statement"
-            is_scan = is_scan and node.enclosing(*_STATEMENTS).type in _LOOPS
+            is_scan = is_scan and node.enclosing(*_STATEMENTS).type in LOOPS
             looks_ahead = right["property"].text == "length" and left.type == "binary_expression"
             is_indexed = left["property"].text == "length" and f"&& {left['object'].text}[" in node.parent.text
             is_scan = is_scan or (old == "<" and self._holds_a_length(right))
@@ -280,9 +278,9 @@ class JavaScriptMutator(Mutator):
 def _mark_of_statement(node: Node, call: str) -> tuple[Edit, ...]:
     """It opens no bracket, which might have to close where that of another mark does."""
     values = (
-        [each["value"] for each in node.children] if node.type in _VARIABLES else [node.first["right"] or node.first]
+        [each["value"] for each in node.children] if node.type in VARIABLES else [node.first["right"] or node.first]
     )
-    defines = node.type in (*_VARIABLES, "expression_statement") and all(each.type in _DEFINITIONS for each in values)
+    defines = node.type in (*VARIABLES, "expression_statement") and all(each.type in _DEFINITIONS for each in values)
     if defines or _is_in_loop_head(node):
         return ()
     if node.type == "expression_statement" and _callee(node.first) == "super" and node.parent.type in _BLOCKS:
@@ -450,7 +448,7 @@ def _is_idle_jump(jump: Node) -> bool:
     """It goes where the code would go without it, or only ends a search that has found something."""
     node, before = jump, jump.parent.children[-2:][0].first
     ends_search = jump.type == "break_statement" and before["right"].type in ("true", "false")
-    if ends_search and jump.enclosing(*_LOOPS, "switch_statement").type in ("for_statement", "for_in_statement"):
+    if ends_search and jump.enclosing(*LOOPS, "switch_statement").type in ("for_statement", "for_in_statement"):
         return True
     while node.parent.type in ("if_statement", "else_clause") or (
         node.parent.type in (*_BLOCKS, "switch_body") and node is node.parent.children[-1]
@@ -460,7 +458,7 @@ def _is_idle_jump(jump: Node) -> bool:
             return jump.type == "break_statement" and not jump.first
     if jump.type == "return_statement":
         return node.parent.type in _FUNCTIONS and jump.first.type not in ("null", "this")
-    return jump.type == "continue_statement" and node.parent.type in _LOOPS and not jump.first
+    return jump.type == "continue_statement" and node.parent.type in LOOPS and not jump.first
 
 
 def _is_not_worth_a_mutant(node: Node) -> bool:

@@ -7,9 +7,9 @@ from functools import cache
 
 from cockpit.languages.common.parsed_file import ParsedFile
 from cockpit.languages.common.syntax import Node
+from cockpit.languages.javascript.nodes import LOOPS, VARIABLES
 
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
-_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _SCOPES = ("statement_block", "switch_body", "for_statement", "for_in_statement")
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 
@@ -21,7 +21,7 @@ class Variables:
         self._is_used_outside_its_blocks = cache(self._find_use_outside_its_blocks)
         for name in source.root.find(*_NAMES):
             self._uses[name.text].append(name)
-        for declaration in source.root.find("lexical_declaration", "variable_declaration", "for_in_statement"):
+        for declaration in source.root.find(*VARIABLES, "for_in_statement"):
             for name in _declared(declaration):
                 self._scopes[name.text].add(self._scope(declaration))
 
@@ -29,7 +29,7 @@ class Variables:
         """Nothing where another keyword would do as well."""
         head = self._source.code[declaration.start : declaration.first.start]
         scope, function = self._scope(declaration), self._function(declaration)
-        is_in_loop = scope.type in _LOOPS or declaration.enclosing(*_LOOPS).number > function.number
+        is_in_loop = scope.type in LOOPS or declaration.enclosing(*LOOPS).number > function.number
         for name in _declared(declaration):
             inside = _within(self._uses[name.text], scope)
             is_captured = is_in_loop and any(self._function(each) is not function for each in inside)
