@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from cockpit.evidence.lines.targets import changed_lines
+from cockpit.git.changes import Change
+from cockpit.git.gateway import Git
 from tests.evidence.shops import found
 from tests.lines.marked import begin, verify
 
@@ -44,3 +47,17 @@ def test_the_lines_of_a_file_that_says_it_is_generated_are_left_out(repo, old_he
     judgement = verify(repo, {"rates.py": f"{GENERATED}DAILY = 30\n"})
     assert {line.file for line in judgement.proof.lines} == files
     assert found(judgement) == ("held", "no-proof")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_judged"),
+    [
+        ("a(1);" * 400, "a(2);" * 400, False),
+        ("a(1);\n" * 400, "a(2);" * 400, True),
+        (f"a = [{'1,' * 900}];", f"a = [{'2,' * 900}];", True),
+    ],
+    ids=["a bundle", "newly on one line", "data"],
+)
+def test_a_file_that_was_minified_before_gets_no_mutants(repo, old, new, is_judged):
+    files = Change(Git(repo.root), repo.commit({"lib/a.js": old}), repo.commit({"lib/a.js": new})).files
+    assert bool(changed_lines(files).targets) is is_judged

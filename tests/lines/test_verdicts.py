@@ -488,3 +488,14 @@ def test_a_default_value_is_tried_at_load_though_a_subprocess_runs_it_too(repo):
     new = "from fees import fee\ndef test_fee():\n    assert [fee(2), fee(2, is_late=False)] == [6, 2]\n"
     begin(repo, {"fees.py": code, "tests/test_tool.py": tool, "tests/test_fees.py": old})
     assert found(verify(repo, {"tests/test_fees.py": new})) == ("accepted",)
+
+
+@pytest.mark.parametrize(
+    ("check", "verdict"),
+    [("assert days > -9, 'too early'", ("accepted",)), ("assert days > -5", ("held", "no-proof"))],
+    ids=["its message", "its limit"],
+)
+def test_an_edit_to_what_an_assert_lets_through_needs_a_test(repo, check, verdict):
+    code = "def fine(days):\n    %s\n    return days * 25\n"
+    begin(repo, {"fines.py": code % "assert days > -9"})
+    assert found(verify(repo, {"fines.py": code % check})) == verdict

@@ -1,9 +1,10 @@
-"""Lines that a change did not write, but moved, or kept under other local names. They are as tested as they were."""
+"""Lines that a change did not write, but moved, or kept under other names. They are as tested as they were."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from cockpit.evidence.lines.named_values import with_named_values
 from cockpit.evidence.lines.targets import ChangedLines
 from cockpit.languages.common.mutants import Edit, edited, is_prose
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
@@ -27,6 +28,7 @@ _Home = tuple[str, str]
 def carried_over(added: ChangedLines, removed: ChangedLines) -> set[tuple[str, int]]:
     """By file and line."""
     whole, moved = kept_functions(added, removed), set(_moved_statements(added, removed))
+    moved |= with_named_values(added, removed)
     written = ((path, each) for path, each in added.statements if each.function not in whole and each.node not in moved)
     former = defaultdict(list)
     for path, each in removed.statements:

@@ -17,6 +17,7 @@ from cockpit.evidence.lines.carried_over import kept_functions, only_renames_var
 from cockpit.evidence.lines.function_pairs import function_pairs
 from cockpit.evidence.lines.idle_survivors import NO_EFFECT
 from cockpit.evidence.lines.measuring import TestRun, marked_run
+from cockpit.evidence.lines.named_values import with_named_values
 from cockpit.evidence.lines.old_results import OldResults, compare_with_old_code
 from cockpit.evidence.lines.small_edits import quoted_tokens, small_edits
 from cockpit.evidence.lines.stated_purpose import is_committed_as_refactoring
@@ -69,8 +70,8 @@ class Refactoring:
         return list(small_edits(self.added, self.removed))
 
     @cached_property
-    def _kept_functions(self) -> set[Node]:
-        return kept_functions(self.added, self.removed)
+    def _kept(self) -> set[Node]:
+        return kept_functions(self.added, self.removed) | with_named_values(self.added, self.removed)
 
     @cached_property
     def _unused_names(self) -> set[str]:
@@ -200,7 +201,7 @@ class Refactoring:
             in_place = {(path, each.hunk, each.kind): each for path, each in theirs}
             moved = {(path, each.function["name"].text, *each.tokens) for path, each in theirs if each.function}
             for path, head in side.statements:
-                if not head.is_head or (head.function or head.node) in self._kept_functions:
+                if not head.is_head or not self._kept.isdisjoint((head.function, head.node)):
                     continue
                 replaced = in_place.get((path, head.hunk, head.kind))
                 if side is self.removed and (replaced or self._may_go(path, head)):

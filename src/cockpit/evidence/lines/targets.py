@@ -21,6 +21,7 @@ _SAYS_GENERATED = re.compile(
     r"(?m)^[ \t]*(?:#|//|/?\*)[^\n]*(?:@generated|DO NOT EDIT|(?i:file (?:is|was) auto(?:matically |-)?generated))"
 )
 _HEADER_CHARS = 600
+_LONG_LINE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +107,15 @@ def all_lines(git: Git, tree: str, paths: Collection[str], most_bytes: int) -> l
 
 
 def _is_generated(file: FileChange) -> bool:
-    """By a header that it had before the change too, and so did not get to escape proof."""
-    headers = ((side.text or "")[:_HEADER_CHARS] if side else "" for side in (file.old, file.new or file.old))
-    return all(map(_SAYS_GENERATED.search, headers))
+    """By a header or by minified lines. It was so before the change too, and so did not get to escape proof."""
+    texts = [(side.text or "") if side else "" for side in (file.old, file.new or file.old)]
+    return all(_SAYS_GENERATED.search(text[:_HEADER_CHARS]) for text in texts) or all(map(_is_minified, texts))
+
+
+def _is_minified(text: str) -> bool:
+    """Most of it is on very long lines of statements. A long line of data has few of those."""
+    long = (line for line in text.split("\n") if len(line) > _LONG_LINE and line.count(";") > len(line) / 500)
+    return sum(map(len, long)) > len(text) / 2
 
 
 def _mutator_of(version: FileVersion) -> Mutator | None:

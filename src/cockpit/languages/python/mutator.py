@@ -27,10 +27,12 @@ from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
 
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
-_SIMPLE = tuple(f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete"))
+_SIMPLE = tuple(
+    f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete", "assert")
+)
 _NEVER_TESTED = (
     *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass")),
-    *("assert_statement", "type_alias_statement", "type", "type_parameter", "line_continuation"),
+    *("type_alias_statement", "type", "type_parameter", "line_continuation"),
 )
 _OUTER_NAMES = ("global_statement", "nonlocal_statement")
 _DEFINITIONS = ("function_definition", "class_definition")
@@ -51,6 +53,7 @@ _DECLARES_TYPE = re.compile(
 )
 _CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)[._]|_)?cast")
 _OLD_GENERIC = re.compile(r"(?:(?:t|ty|typing)\.)?(List|Dict|Tuple|Set|FrozenSet|Type)")
+_ENDLESS_CACHE = re.compile(r"(?:functools\.)?(?:cache|lru_cache\((?:maxsize=)?None\))")
 _EMPTY = {"dict()": "{}", "{}": "{}", "list()": "[]", "[]": "[]", "tuple()": "()", "()": "()"}
 _ONLY_A_TYPE = re.compile(r"(?:\w+\.)?(?:Protocol|TypedDict)\b")
 _ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
@@ -64,12 +67,14 @@ _MACHINE = re.compile(
     r"|\b_?(?:IS_|ON_)?(?:WIN(?:DOWS|32)?|MACOS|PYPY)\b"
 )
 _VERSION = re.compile(r"\bsys\.version_info\b|\bPY(?:2|3\d*)\b")
+_ANY_VERSION = re.compile(f"{_MACHINE.pattern}|(?i:version)")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _PLAIN_ERRORS = ("Exception", "ValueError", "TypeError", "RuntimeError")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
 _ASKS = re.compile(r"isinstance|issubclass|hasattr|callable|any|all|bool|(?:[\w.]*\.)?(?:_?(?:is|has)_\w+|\w+swith)")
+_NARROWS_A_TYPE = re.compile(r"(?s)[\w.]+(?: is not None)?|(?:isinstance|issubclass|callable|hasattr)\(.*\)")
 _OPPOSITES = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in"}
 _SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
 _UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", "assignment", *_NO_VALUES)
@@ -104,6 +109,8 @@ class PythonMutator(Mutator):
             return self._guards_nothing_to_test(node)
         if kind == "try_statement":
             return _only_imports(node)
+        if "assert_statement" in (kind, parent.type):
+            return _narrows_types(node.first) if kind == "assert_statement" else node is not parent.first
         if kind in _OUTER_NAMES:
             return not _is_assigned_to(node)
         if kind == "class_definition":
@@ -194,6 +201,8 @@ class PythonMutator(Mutator):
             return found[1].lower()
         if node.type == "attribute" and node.text == "io.open":
             return "open"
+        if node.parent.type == "decorator" and _ENDLESS_CACHE.fullmatch(squeeze(node.text)):
+            return "cache"
         if node.type == "subscript" and node.parent.field == "superclasses":
             return self.usual_form(node["value"]) or node["value"].text
         if node.type == "class_definition" and not any(map(_is_a_real_base, node["superclasses"].children)):
@@ -237,16 +246,15 @@ class PythonMutator(Mutator):
             is_type = node["type"].text.endswith("TypeAlias") or bool(_DECLARES_TYPE.match(value.text))
             is_type = is_type or (name, value.text) == ("TYPE_CHECKING", "False")
             is_version = is_global and VERSION_NAME.fullmatch(name)
-            is_message = MESSAGE_NAME.search(name) and _is_text(value)
+            is_message = (MESSAGE_NAME.search(name) or name.endswith(".__doc__")) and _is_text(value)
             is_logger = value["function"].text.endswith("etLogger")
             return not value or bool(is_listing or is_version or is_message or is_logger or is_type)
-        gives_wording = node["function"].text == "super().__init__" and _is_in_an_error(node, only_built_in=True)
-        return node.type in (*_STRINGS, "ellipsis") or _logs(node) or gives_wording
+        return node.type in (*_STRINGS, "ellipsis") or _logs(node) or _gives_an_error_its_wording(node)
 
     def _guards_nothing_to_test(self, node: Node) -> bool:
         if _NEVER_IN_TESTS.fullmatch(node["condition"].text):
             return not node["alternative"] or _only_imports(node)
-        if _MACHINE.search(node["condition"].text) and _only_imports(node):
+        if _ANY_VERSION.search(node["condition"].text) and _only_imports(node):
             return True
         inside = node.find(*_SIMPLE, *_NEVER_TESTED[:4])
         return all(each.type == "expression_statement" and _logs(each.first) for each in inside)
@@ -352,7 +360,7 @@ def _is_assigned_to(declaration: Node) -> bool:
 
 def _only_imports(statement: Node) -> bool:
     """It picks among imports."""
-    return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*_SIMPLE, "assert_statement", *_DEFINITIONS)
+    return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*_SIMPLE, *_DEFINITIONS)
 
 
 def _is_a_real_base(base: Node) -> bool:
@@ -377,6 +385,26 @@ def _is_in_an_error(node: Node, *, only_built_in: bool = False) -> bool:
     bases = [each.text for each in node.enclosing("class_definition")["superclasses"].children]
     errors = [each for each in bases if each.endswith(("Error", "Exception", "Warning"))]
     return bool(errors) and (not only_built_in or all(each in _PLAIN_ERRORS for each in bases))
+
+
+def _gives_an_error_its_wording(call: Node) -> bool:
+    if not re.fullmatch(r"super\([\w, ]*\)\.__init__", call["function"].text):
+        return False
+    arguments = call["arguments"].children
+    is_message = len(arguments) == 1 and (is_prose(arguments[0].text) or MESSAGE_NAME.search(arguments[0].text))
+    return _is_in_an_error(call, only_built_in=not is_message)
+
+
+def _narrows_types(condition: Node) -> bool:
+    """As a type checker asks for."""
+    waiting = [condition]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("boolean_operator", "parenthesized_expression"):
+            waiting += node.parts
+        elif not _NARROWS_A_TYPE.fullmatch(node.text):
+            return False
+    return True
 
 
 def _logs(node: Node) -> bool:
@@ -469,10 +497,11 @@ def _is_value(node: Node) -> bool:
 
 
 def _is_not_worth_a_mutant(node: Node) -> bool:
-    """A wait, a base class, a setting of a class's decorator, or a condition that only another machine could test."""
+    """A wait, an `assert`, a base class, a class decorator's setting, or a condition that needs another machine."""
     around = [node, *takewhile(lambda each: each.type != "block", node.ancestors())]
     return any(
         each.field == "superclasses"
+        or each.type == "assert_statement"
         or (each.type == "decorator" and each.parent["definition"].type == "class_definition")
         or each["function"].text.endswith("sleep")
         or ((each.field == "condition" or _is_result(each)) and _MACHINE.search(each.text[:200]))
