@@ -11,15 +11,8 @@ from collections.abc import Hashable, Sequence
 from cockpit.languages.common.mutator import Mutator
 from cockpit.languages.common.syntax import MAX_DEPTH, Node
 
-_LOOPS = ("for_statement", "for_in_statement", "enhanced_for_statement", "while_statement", "do_statement")
-_GO_CASES = ("expression_case", "type_case", "communication_case", "default_case")
 _JUMPS = tuple(f"{name}_statement" for name in ("return", "raise", "throw", "break", "continue"))
 _NEGATED = {"!=": "==", "!==": "===", "is not": "is", "not in": "in"}
-_DECLARES = {
-    **dict.fromkeys(("variable_declarator", "var_spec", "const_spec", "type_spec"), "name"),
-    **dict.fromkeys(("function_declaration", "class_declaration"), "name"),
-    "short_var_declaration": "left",
-}
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _END = -1
 
@@ -43,11 +36,11 @@ class _Graph:
         self._mutator, self._numbers = mutator, numbers
         self._blocks = (*mutator.source.block_types, "statement_list")
         self._declared = defaultdict[Node, set[str]](set)
-        for each in function.find(*_DECLARES):
-            names = (
-                name for child in each.children if child.field == _DECLARES[each.type] for name in child.find(*_NAMES)
-            )
-            scope = each.enclosing(*self._blocks, *_LOOPS, "if_statement", "switch_body", "expression_switch_statement")
+        scopes = (*self._blocks, *mutator.loop_types, "if_statement", "switch_body", "expression_switch_statement")
+        for each in function.find(*mutator.declaring_fields):
+            declaring = (child for child in each.children if child.field == mutator.declaring_fields[each.type])
+            names = (name for child in declaring for name in child.find(*_NAMES))
+            scope = each.enclosing(*scopes)
             self._declared[scope].update(name.text for name in names)
         for each in function.find(*mutator.source.function_types):  # Go has them in one scope with the body's own
             heads = (each[field] for field in ("receiver", "parameters", "parameter", "result"))
@@ -166,9 +159,9 @@ class _Graph:
     def _idle_jump(self, owner: Node, body: Node) -> str:
         if owner.type in self._mutator.source.function_types:
             return "return_statement"
-        if owner.type in _LOOPS and body.field == "body":
+        if owner.type in self._mutator.loop_types and body.field == "body":
             return "continue_statement"
-        return "break_statement" if owner.type in _GO_CASES else ""
+        return "break_statement" if owner.type in self._mutator.case_types else ""
 
     def _scopes_of(self, name: Node) -> int:
         """A declaration that leaves its block may hide another."""

@@ -121,6 +121,11 @@ class Mutator(ABC):
     """By a pattern for a word or a node with no children: what stands for it when two statements are compared."""
     sequence_types: ClassVar[Types] = ()
     """Their items are separated by commas, and mean the same with round brackets and without."""
+    loop_types: ClassVar[Types] = ()
+    case_types: ClassVar[Types] = ()
+    """Cases that end by themselves, so that a `break` at their end does nothing."""
+    declaring_fields: ClassVar[Mapping[str, str]] = {}
+    """For each type of node that declares names for its block alone, the field that holds them."""
     unnamed_parameter_types: ClassVar[Types] = ()
     """Nodes that declare a parameter whose name no caller can see."""
 

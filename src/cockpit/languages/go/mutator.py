@@ -65,6 +65,9 @@ class GoMutator(CompiledMutator):
     has_probes = True
     machine_condition = _MACHINE
     synonyms: ClassVar = {r"^interface ?\{\}$": "any"}
+    loop_types = ("for_statement",)
+    case_types = ("expression_case", "type_case", "communication_case", "default_case")
+    declaring_fields: ClassVar = {**dict.fromkeys((*_SPECS, "type_spec"), "name"), "short_var_declaration": "left"}
     unnamed_parameter_types = ("parameter_declaration", "variadic_parameter_declaration")
     support_template = (__package__, "marks.go.txt")
     mark_call = f"COCKPITMark({NUMBER})"

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from cockpit.languages.common.compiled_mutator import CompiledMutator
 from cockpit.languages.common.mutants import NUMBER, OTHER_VALUE, REVERSED, Edit, Mutant, Rank
@@ -46,6 +47,8 @@ class JavaMutator(CompiledMutator):
     )
     number_types = ("decimal_integer_literal", "decimal_floating_point_literal")
     block_types = _LISTS
+    loop_types = _LOOPS
+    declaring_fields: ClassVar = dict.fromkeys(("variable_declarator", "class_declaration"), "name")
     support_template = (__package__, "marks.java.txt")
     mark_call = f"COCKPIT.mark({NUMBER})"
     trap_call = 'java.lang.Integer.parseInt("")'

@@ -80,6 +80,10 @@ class JavaScriptMutator(Mutator):
     has_probes = True
     machine_condition = _MACHINE
     synonyms: ClassVar = {r"\b(?:var|let)\b": "const"}
+    loop_types = LOOPS
+    declaring_fields: ClassVar = dict.fromkeys(
+        ("variable_declarator", "function_declaration", "class_declaration"), "name"
+    )
     unnamed_parameter_types = ("formal_parameters", "required_parameter", "optional_parameter", "catch_clause")
 
     def is_left_out(self, node: Node) -> bool:

@@ -20,61 +20,29 @@ from cockpit.languages.common.mutants import (
     RunnableLine,
     is_prose,
 )
-from cockpit.languages.common.mutator import BOUNDARIES, MESSAGE_NAME, VERSION_NAME, Mutator, OtherFiles
+from cockpit.languages.common.mutator import BOUNDARIES, Mutator, OtherFiles
 from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import NO_NODE, Node
+from cockpit.languages.python.left_out import is_left_out
+from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text
 from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
 
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
-_SIMPLE = tuple(
-    f"{name}_statement" for name in ("expression", "return", "raise", "break", "continue", "delete", "assert")
-)
-_NEVER_TESTED = (
-    *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass")),
-    *("type_alias_statement", "type", "type_parameter", "line_continuation"),
-)
-_OUTER_NAMES = ("global_statement", "nonlocal_statement")
-_DEFINITIONS = ("function_definition", "class_definition")
-_BINDS = ("assignment", "augmented_assignment", "for_statement", "pattern_list", "tuple_pattern", "as_pattern_target")
-_STRINGS = ("string", "concatenated_string")
 _HOLD_VALUES = (
     *("argument_list", "list", "tuple", "set", "expression_list", "if_clause", "not_operator"),
     *("boolean_operator", "binary_operator", "comparison_operator", "conditional_expression"),
 )
 _NO_VALUES = ("keyword_argument", "list_splat", "dictionary_splat", "pair", "as_pattern", "slice", "line_continuation")
-_LOGS = re.compile(
-    r"(?s)(?:.*[._])?(?i:log|logg(?:er|ing)|get_?logger)(?:\(.*\))?\.(?:debug|info|warn|warning|error|exception|critical"
-    r"|fatal|log|trace|success|setLevel|isEnabledFor)|(?:.*\.)?_?(?:log|warn|debug)(?:_\w+)?|logging\.\w+|getLogger"
-)
-_DECLARES_TYPE = re.compile(
-    r"(?:\w+\.)?(?:(?:TypeVar\w*|ParamSpec|NewType)\("
-    r"|(?:Union|Optional|Callable|Literal|Dict|List|Tuple|Mapping|Sequence|Iterable)\[)"
-)
-_CAST = re.compile(r"(?:(?:t|ty|typing|typing_extensions)[._]|_)?cast")
 _OLD_GENERIC = re.compile(r"(?:(?:t|ty|typing)\.)?(List|Dict|Tuple|Set|FrozenSet|Type)")
 _ENDLESS_CACHE = re.compile(r"(?:functools\.)?(?:cache|lru_cache\((?:maxsize=)?None\))")
 _EMPTY = {"dict()": "{}", "{}": "{}", "list()": "[]", "[]": "[]", "tuple()": "()", "()": "()"}
-_ONLY_A_TYPE = re.compile(r"(?:\w+\.)?(?:Protocol|TypedDict)\b")
-_ONLY_DESCRIBES = re.compile(r"(?:\w+\.)?(?:overload|override|final|no_type_check)")
-_NEVER_IN_TESTS = re.compile(r"""(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?["']__main__["']""")
-_ABOUT_MODULE = re.compile(
-    r"__(?:all|slots|lazy_modules|authors?|\w*email|credits|copyright|licen[sc]e|maintainer|status|title|url|summary|doc\w*"
-    r"|\w*date|homepage|description|contact)__"
-)
-_MACHINE = re.compile(
-    r"\bsys\.(?:version_info|platform|implementation)|\bhasattr\((?:sys|os),|\bos\.name\b|\bPY(?:2|3\d*)\b|\bplatform\.\w+\("
-    r"|\b_?(?:IS_|ON_)?(?:WIN(?:DOWS|32)?|MACOS|PYPY)\b"
-)
 _VERSION = re.compile(r"\bsys\.version_info\b|\bPY(?:2|3\d*)\b")
-_ANY_VERSION = re.compile(f"{_MACHINE.pattern}|(?i:version)")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
-_PLAIN_ERRORS = ("Exception", "ValueError", "TypeError", "RuntimeError")
 _TUNING = re.compile(
     r"(?i)timeout|stacklevel|max_?size|(?:buf(?:fer)?|chunk|block|cache)_?size|encoding|delay|interval"
 )
 _ASKS = re.compile(r"isinstance|issubclass|hasattr|callable|any|all|bool|(?:[\w.]*\.)?(?:_?(?:is|has)_\w+|\w+swith)")
-_NARROWS_A_TYPE = re.compile(r"(?s)[\w.]+(?: is not None)?|(?:isinstance|issubclass|callable|hasattr)\(.*\)")
 _OPPOSITES = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in"}
 _SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
 _UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", "assignment", *_NO_VALUES)
@@ -82,60 +50,31 @@ _UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", 
 
 class PythonMutator(Mutator):
     statement_types = (
-        *_SIMPLE,
+        *SIMPLE,
         "elif_clause",
         *(f"{name}_statement" for name in ("if", "while", "for", "with", "match")),
     )
     declaration_types = (
         *("function_definition", "class_definition", "decorated_definition", "try_statement"),
         *("except_clause", "except_group_clause", "case_clause", "else_clause", "finally_clause"),
-        *_OUTER_NAMES,
+        *OUTER_NAMES,
     )
     mark_call = f"__cockpit_mark__({NUMBER})"
     trap_call = "(1 // 0)"
     truths = "True", "False"
     compiles = False
     has_probes = True
-    machine_condition = _MACHINE
+    machine_condition = MACHINE
     synonyms: ClassVar = {r"\b(?:IO|Environment)Error\b": "OSError"}
     sequence_types = ("tuple", "expression_list", "tuple_pattern", "pattern_list")
+    loop_types = ("for_statement", "while_statement")
     unnamed_parameter_types = ("list_splat_pattern", "dictionary_splat_pattern")
 
     def is_left_out(self, node: Node) -> bool:
-        kind, parent = node.type, node.parent
-        if kind == "expression_statement":
-            return self._does_nothing_to_test(node.first)
-        if kind == "if_statement":
-            return self._guards_nothing_to_test(node)
-        if kind == "try_statement":
-            return _only_imports(node)
-        if "assert_statement" in (kind, parent.type):
-            return _narrows_types(node.first) if kind == "assert_statement" else node is not parent.first
-        if kind in _OUTER_NAMES:
-            return not _is_assigned_to(node)
-        if kind == "class_definition":
-            return self._only_describes(node)
-        if kind == "raise_statement":
-            return node.first.text.startswith("NotImplemented")
-        if kind == "function_definition" and node["name"].text == "__str__":
-            return _is_in_an_error(node)
-        if kind in ("function_definition", "decorator"):
-            return node["name"].text == "__repr__" or bool(_ONLY_DESCRIBES.fullmatch(node.first.text))
-        if kind == "decorated_definition":
-            return node.first.text.endswith("overload") or self._only_describes(node["definition"])
-        if kind == "keyword_argument" and MESSAGE_NAME.search(node["name"].text):
-            return _is_text(node["value"]) or node["value"].text.endswith("__doc__")
-        if kind == "keyword_argument" and parent.parent["function"].text == "zip":
-            return squeeze(node.text) == "strict=False"  # the default, which linters ask to spell out
-        is_in_error = parent.type == "argument_list" and (
-            parent.parent.parent.type == "raise_statement"
-            or parent.parent["function"].text.endswith(("Error", "Exception"))
-        )
-        is_wording = is_in_error and (_is_text(node) or (kind == "identifier" and MESSAGE_NAME.search(node.text)))
-        return _names_a_type(node) or kind in _NEVER_TESTED or node.field == "cause" or bool(is_wording)
+        return is_left_out(node)
 
     def mark(self, node: Node, call: str) -> tuple[Edit, ...]:
-        if node.type in _SIMPLE:
+        if node.type in SIMPLE:
             return (Edit(node.start, node.start, f"{call}; "),)
         if _is_value(node):
             return Edit(node.start, node.start, f"({call} or ("), Edit(node.end, node.end, "))")
@@ -163,7 +102,7 @@ class PythonMutator(Mutator):
             yield from self._other_value(Rank.DETAIL, node)
         if node.type in ("comparison_operator", "boolean_operator", "binary_operator", "augmented_assignment"):
             yield from self._other_operator(node)
-        elif node.type in _SIMPLE:
+        elif node.type in SIMPLE:
             yield from self._without(node)
         elif node.type == "for_statement" and not node.text.startswith("async"):
             before, after = '__import__("itertools").islice((', "), 1, None)"
@@ -174,7 +113,7 @@ class PythonMutator(Mutator):
         load = f'__import__("runpy").run_path({str(_RUNTIME)!a}, {{"LOG": {str(log)!a}}})'
         load = f'"__cockpit_mark__" in __import__("builtins").__dict__ or {load}'
         body = self.source.root.children
-        head = [node for node in body[:1] if node.first.type in _STRINGS and node.type == "expression_statement"]
+        head = [node for node in body[:1] if node.first.type in STRINGS and node.type == "expression_statement"]
         if head := head + [node for node in body if node.type == "future_import_statement"]:
             return [Edit(head[-1].end, head[-1].end, f"; {load}")]
         is_simple = not body[0].find("block")
@@ -217,14 +156,14 @@ class PythonMutator(Mutator):
             return "super()" if named in ([], [own, "self"], [own, "cls"]) else None
         is_call = node.type == "call" and node["function"]["attribute"].text == "format"
         template = node["function"]["object"] if is_call else node["left"] if node.type == "binary_operator" else node
-        text = as_f_string(self.text(node)) if template.type in _STRINGS else None
+        text = as_f_string(self.text(node)) if template.type in STRINGS else None
         return None if text is None else f'"{text}"'
 
     def is_wrapper(self, node: Node) -> bool:
         return (
             super().is_wrapper(node)
             or node.type == "with_clause"
-            or _is_cast(node.parent if node.field == "arguments" else node)
+            or is_cast(node.parent if node.field == "arguments" else node)
         )
 
     def caught_unnamed(self, node: Node) -> str | None:
@@ -237,32 +176,6 @@ class PythonMutator(Mutator):
 
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
-
-    def _does_nothing_to_test(self, node: Node) -> bool:
-        if node.type in ("assignment", "augmented_assignment"):
-            name, value = node["left"].text, node["right"]
-            is_global = not node.enclosing("function_definition")
-            is_listing = is_global and _ABOUT_MODULE.fullmatch(name)
-            is_type = node["type"].text.endswith("TypeAlias") or bool(_DECLARES_TYPE.match(value.text))
-            is_type = is_type or (name, value.text) == ("TYPE_CHECKING", "False")
-            is_version = is_global and VERSION_NAME.fullmatch(name)
-            is_message = (MESSAGE_NAME.search(name) or name.endswith(".__doc__")) and _is_text(value)
-            is_logger = value["function"].text.endswith("etLogger")
-            return not value or bool(is_listing or is_version or is_message or is_logger or is_type)
-        return node.type in (*_STRINGS, "ellipsis") or _logs(node) or _gives_an_error_its_wording(node)
-
-    def _guards_nothing_to_test(self, node: Node) -> bool:
-        if _NEVER_IN_TESTS.fullmatch(node["condition"].text):
-            return not node["alternative"] or _only_imports(node)
-        if _ANY_VERSION.search(node["condition"].text) and _only_imports(node):
-            return True
-        inside = node.find(*_SIMPLE, *_NEVER_TESTED[:4])
-        return all(each.type == "expression_statement" and _logs(each.first) for each in inside)
-
-    def _only_describes(self, definition: Node) -> bool:
-        """A protocol or a typed dictionary in which nothing runs."""
-        is_type = any(_ONLY_A_TYPE.match(each.text) for each in definition["superclasses"].children)
-        return is_type and all(map(self.is_left_out, definition.find(*_SIMPLE)))
 
     def _only_its_truth_is_used(self, value: Node) -> bool:
         """Any other true value would then do as well."""
@@ -279,7 +192,7 @@ class PythonMutator(Mutator):
         is_empty = node.type in ("list", "dictionary", "tuple") and not node.children
         # Code that compares with a private constant agrees with it, whatever it is.
         is_label = re.fullmatch(r"_[A-Z_\d]+", named.text) and re.fullmatch(r"[\"']\w+[\"']", node.text)
-        is_wording = any(is_prose(each.text) for each in node.find("string")[:1]) and _is_text(node)
+        is_wording = any(is_prose(each.text) for each in node.find("string")[:1]) and is_text(node)
         if node.type in _UNCHANGEABLE or is_empty or is_wording or is_label or _TUNING.search(named.text):
             return
         if node.type in ("true", "false"):
@@ -307,7 +220,7 @@ class PythonMutator(Mutator):
             yield self.swapped(Rank.LOGIC, left, right, "or" if old == "and" else "and")
         elif old in _SIGNS and number and number.text != "0":
             yield self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old])
-        elif old in ("+", "-") and not (number or _is_text(left) or _is_text(right) or _is_collection(node)):
+        elif old in ("+", "-") and not (number or is_text(left) or is_text(right) or _is_collection(node)):
             swapped, both = (
                 self.swapped(Rank.ARITHMETIC, left, right, _SIGNS[old]),
                 f"({self.text(left)}), ({self.text(right)})",
@@ -318,7 +231,7 @@ class PythonMutator(Mutator):
                 + ")"
             )
             yield replace(swapped, edit=Edit(node.start, node.end, text))
-        elif old.rstrip("=") in ("*", "/", "//", "%", "**", "<<", ">>") and number and not _is_text(left):
+        elif old.rstrip("=") in ("*", "/", "//", "%", "**", "<<", ">>") and number and not is_text(left):
             yield from self.next_number(Rank.ARITHMETIC, number)
 
     def _without(self, statement: Node) -> Iterator[Mutant]:
@@ -329,7 +242,7 @@ class PythonMutator(Mutator):
                 yield self.dropped(statement, "pass")
         elif inner.type == "call" and not _is_not_worth_a_mutant(inner):
             name, arguments = inner["function"].text, inner["arguments"].children
-            says_words = name.endswith(("print", "echo")) and all(map(_is_text, arguments[:1]))
+            says_words = name.endswith(("print", "echo")) and all(map(is_text, arguments[:1]))
             if not (says_words or (name == "super().__init__" and not arguments)):
                 # The names stay in the function, so that its code can be swapped for this while it is loaded.
                 yield self.wrapped(Rank.DROPPED, statement, "(False and (", "))", LEFT_OUT)
@@ -346,82 +259,14 @@ def _is_idle_jump(jump: Node) -> bool:
         node = node.parent if node.type == "block" else node  # of a `match`
         has_else = node.type == "try_statement" and node["body"].find(jump.type) and node.find("else_clause")
         if node.type not in ("if_statement", "try_statement", "with_statement", "match_statement") or has_else:
-            loops = ("for_statement", "while_statement")
-            return node.type in (("function_definition",) if jump.type == "return_statement" else loops)
+            return node.type in (
+                ("function_definition",) if jump.type == "return_statement" else PythonMutator.loop_types
+            )
     return False
-
-
-def _is_assigned_to(declaration: Node) -> bool:
-    """A name that is only read needs no `global`."""
-    names = {each.text for each in declaration.children}
-    uses = (each for each in declaration.enclosing("function_definition").find("identifier") if each.text in names)
-    return any(each.field == "left" or "pattern" in each.parent.type for each in uses if each.parent.type in _BINDS)
-
-
-def _only_imports(statement: Node) -> bool:
-    """It picks among imports."""
-    return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*_SIMPLE, *_DEFINITIONS)
 
 
 def _is_a_real_base(base: Node) -> bool:
     return not re.match(r"object$|(?:\w+\.)?Generic\[", base.text)
-
-
-def _is_cast(node: Node) -> bool:
-    return len(node["arguments"].children) == 2 and _CAST.fullmatch(node["function"].text) is not None
-
-
-def _names_a_type(node: Node) -> bool:
-    """In a cast, or among the type arguments of a base class."""
-    parent = node.parent
-    if parent.field == "arguments" and node is parent.first:
-        return _is_cast(parent.parent)
-    is_of_a_base = node.field == "subscript" and parent.parent.field == "superclasses"
-    return is_of_a_base or (node.field == "function" and _is_cast(parent))
-
-
-def _is_in_an_error(node: Node, *, only_built_in: bool = False) -> bool:
-    """By the bases of its class. A built-in one takes nothing but what it is to say."""
-    bases = [each.text for each in node.enclosing("class_definition")["superclasses"].children]
-    errors = [each for each in bases if each.endswith(("Error", "Exception", "Warning"))]
-    return bool(errors) and (not only_built_in or all(each in _PLAIN_ERRORS for each in bases))
-
-
-def _gives_an_error_its_wording(call: Node) -> bool:
-    if not re.fullmatch(r"super\([\w, ]*\)\.__init__", call["function"].text):
-        return False
-    arguments = call["arguments"].children
-    is_message = len(arguments) == 1 and (is_prose(arguments[0].text) or MESSAGE_NAME.search(arguments[0].text))
-    return _is_in_an_error(call, only_built_in=not is_message)
-
-
-def _narrows_types(condition: Node) -> bool:
-    """As a type checker asks for."""
-    waiting = [condition]
-    while waiting:
-        node = waiting.pop()
-        if node.type in ("boolean_operator", "parenthesized_expression"):
-            waiting += node.parts
-        elif not _NARROWS_A_TYPE.fullmatch(node.text):
-            return False
-    return True
-
-
-def _logs(node: Node) -> bool:
-    is_guarded = node.type == "boolean_operator" and not node["left"].find("call", "named_expression")
-    call = node["right"] if is_guarded else node.first if node.type == "await" else node
-    return call.type == "call" and _LOGS.fullmatch(call["function"].text) is not None
-
-
-def _is_text(node: Node) -> bool:
-    """A string, also one that is formatted, joined or translated."""
-    for _ in range(20):
-        if node.type == "call" and re.fullmatch(r"_|n?gettext\w*|trn?", node["function"].text):
-            return True
-        if node.type not in ("parenthesized_expression", "binary_operator", "call", "attribute", "boolean_operator"):
-            break
-        node = node["right"] if node.type == "boolean_operator" else node.first
-    return node.type in _STRINGS
 
 
 def _is_collection(node: Node) -> bool:
@@ -504,6 +349,6 @@ def _is_not_worth_a_mutant(node: Node) -> bool:
         or each.type == "assert_statement"
         or (each.type == "decorator" and each.parent["definition"].type == "class_definition")
         or each["function"].text.endswith("sleep")
-        or ((each.field == "condition" or _is_result(each)) and _MACHINE.search(each.text[:200]))
+        or ((each.field == "condition" or _is_result(each)) and MACHINE.search(each.text[:200]))
         for each in around
     )
