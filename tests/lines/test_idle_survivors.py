@@ -2,7 +2,7 @@
 
 import pytest
 
-from cockpit.evidence.lines.idle_survivors import with_minor_survivors
+from cockpit.evidence.lines.idle_survivors import with_minor_survivors, with_one_named_in_each_file
 from cockpit.evidence.lines.targets import Target
 from cockpit.languages import mutator_for
 from tests.lines.marked import begin, line_at, verify
@@ -88,11 +88,13 @@ def test_loosely(): assert fee(10) > 0
 @pytest.mark.parametrize(
     ("language", "code", "effect", "is_named"),
     [
-        ("py", "if a.is_late: g(a)", None, False),
+        ("py", "if a.is_late: g(a)", None, True),
+        ("py", "if a.is_late: g(a)", "out of time", True),
+        ("py", "if a.is_late: g(a)", "other output", False),
         ("py", "if a.is_late: g(a)", "other result", True),
         ("py", "if a.is_late: g(a)", "other state", True),
         ("py", "if a.weight > 10: g(a)", "no such input", False),
-        ("py", "if a.is_late: g(a)", "partly seen", False),
+        ("py", "if a.is_late: g(a)", "partly seen", True),
         ("py", "if a.is_late: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "other result nearby", True),
         ("py", "check(a)", "other result nearby", False),
@@ -108,7 +110,8 @@ def test_loosely(): assert fee(10) > 0
         ("py", "if a > b and b.open: g(a)", None, False),
         ("py", "c = size(a)", "other spacing", False),
         ("py", "check(a)", None, False),
-        ("py", "check(a)", "other result", False),
+        ("py", "check(a)", "other result", True),
+        ("py", "c = size(a)", "other result", False),
         ("py", "c = size(a)", "other state", False),
         ("java", "check(a);", None, True),
         ("java", "int c = 16;", None, False),
@@ -120,6 +123,18 @@ def test_which_survivors_are_named_at_first(language, code, effect, is_named):
     example = "With `a = 1`" if effect == "other result nearby" else None
     judged = target.judged("run", survivor=target.line.mutants[0].words, effect=effect, example=example)
     assert with_minor_survivors([target], [judged])[0].minor is not is_named
+
+
+def test_of_minor_survivors_the_weightiest_that_may_change_something_is_named():
+    mutator = mutator_for("a.py", "def f(a):\n    c = size(a)\n    note(c)\n    save(c)\n    send(c)\n")
+    targets = [Target("a", mutator, line) for line in mutator.changed_code([(range(1, 9), range(0))]).lines]
+    effects = ("other state", "same results", "partly seen", "partly seen")
+    lines = [
+        target.judged("run", survivor=target.line.mutants[0].words, effect=effect)
+        for target, effect in zip(targets, effects, strict=True)
+    ]
+    named = with_one_named_in_each_file(targets, with_minor_survivors(targets, lines))
+    assert [line.text for line in named if not line.minor] == ["save(c)"]
 
 
 @pytest.mark.line_proof

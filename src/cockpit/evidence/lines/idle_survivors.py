@@ -7,7 +7,7 @@ from cockpit.evidence.lines.targets import Target
 from cockpit.languages.common.mutants import LEFT_OUT, Mutant, Rank, Weight
 
 NO_EFFECT = ("same results", "none nearby", "one side")
-_SEEN_TO_DIFFER = ("other result", "other output", "other state")
+_MAY_MATTER = ("other state", "partly seen", "out of time", None)
 
 
 def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
@@ -31,15 +31,12 @@ def with_minor_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine])
     ]
 
 
-def with_one_named_in_each_function(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
-    """The others there, such as the rows of a table, would only say the same again."""
-    minor = [(_function_of(target), line) for target, line in zip(targets, lines, strict=True) if line.minor]
-    named = {(line.file, line.line) for line in dict(reversed(minor)).values()}
-    return [line.model_copy(update={"minor": False}) if (line.file, line.line) in named else line for line in lines]
-
-
-def _function_of(target: Target) -> object:
-    return target.path, target.line.function
+def with_one_named_in_each_file(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
+    """The likeliest to matter. The others there, such as the rows of a table, mostly say the same again."""
+    minor = [(line, mutant) for each, line in zip(targets, lines, strict=True) if (mutant := each.survivor(line))]
+    minor.sort(key=lambda each: (each[0].effect in NO_EFFECT, -each[1].weight, each[0].effect != "other state"))
+    named = set({line.file: line for line, _ in reversed(minor)}.values())
+    return [line.model_copy(update={"minor": False}) if line in named else line for line in lines]
 
 
 def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
@@ -49,5 +46,7 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
     if line.effect == "other result nearby":  # later code often makes up for a variable or a dropped statement
         return mutant.decides or (mutant.rank is Rank.DETAIL and mutant.wording != LEFT_OUT)
-    # With no example, another value is often a detail that tests leave open on purpose.
-    return bool(line.example) or (mutant.rank is Rank.CONDITION and line.effect in _SEEN_TO_DIFFER)
+    if line.effect == "other result":  # with no example, another value is often a detail that tests leave open
+        return bool(line.example) or mutant.weight >= Weight.COARSE
+    # Tests that cannot tell a condition from its opposite check neither branch.
+    return mutant.rank is Rank.CONDITION and line.effect in _MAY_MATTER

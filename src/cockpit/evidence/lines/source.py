@@ -20,7 +20,7 @@ from cockpit.evidence.lines.carried_over import carried_over
 from cockpit.evidence.lines.idle_survivors import (
     NO_EFFECT,
     with_minor_survivors,
-    with_one_named_in_each_function,
+    with_one_named_in_each_file,
     without_idle_survivors,
 )
 from cockpit.evidence.lines.measuring import TestRun, judge_lines
@@ -69,9 +69,7 @@ class LinesSource(CostlySource):
         notes = _what_is_not_known(proof, added, bool(self._runs()))
         doubts = self._doubts(proof)
         if doubts and all(line.minor for line in proof.unproven):  # a doubt must show what it rests on
-            proof = LineProof(
-                complete=proof.complete, lines=with_one_named_in_each_function(added.targets, proof.lines)
-            )
+            proof = LineProof(complete=proof.complete, lines=with_one_named_in_each_file(added.targets, proof.lines))
         own = Judgement(proof=proof, findings=doubts + self._changed_behaviour(proof), notes=notes)
         return as_refactoring.joined_with(own).joined_with(self._compare_tests())
 
