@@ -36,6 +36,18 @@ FRAMES = {
         ("py", "return a in ['xy']", "B = ('xy')", "return a in B", False),
         ("py", "return ['x', 'y']", "B = ['x', 'y']", "return B", False),
         ("py", "return ['x', 'y']", "B = ('x', 'y')", "return B", False),
+        ("py", "return a > 1e-6", "B = 1e-6", "return a > B", True),
+        ("py", "return a > 60 * 60", "B = 60 * 60", "return a > B", True),
+        ("py", "return a / 60 * 60", "B = 60 * 60", "return a / B", False),
+        ("py", "return a in {'x', 'y'}", "B = {'x', 'y'}", "return a in B", True),
+        ("py", "return g(a, 10)", "B = 10", "return g(\n        a,\n        B,\n    )", True),
+        ("py", "return (10)", "B = 10", "return (B,)", False),
+        ("py", "g(10); log.info('%s', 10)", "B = 10", "g(B); log.info('%s', B)", True),
+        ("py", "raise Late('too late')", "B = 'too late'", "raise Late(B)", True),
+        ("py", "raise Late()", "B = 'too late'", "raise Late(B)", False),
+        ("py", "match a:\n        case 4: g()", "B = 4", "match a:\n        case B: g()", False),
+        ("go", "return g(30)", "const wait time.Duration = 30", "return g(wait)", False),
+        ("go", 'return g("a")', 'const key string = "a"', "return g(key)", True),
         ("js", "return a > 10", "export const MOST = 10", "return a > MOST", True),
         ("js", "return { 10: a }", "const MOST = 10", "return { MOST: a }", False),
         ("go", "return a / 10", "const parts = 10", "return a / parts", True),
@@ -51,6 +63,15 @@ def test_what_is_only_named(repo, language, old, constant, new, is_kept):
     added = changed_lines(files)
     kept = with_named_values(added, changed_lines(files, removed=True))
     assert kept == ({each.node for _, each in added.statements} if is_kept else set())
+
+
+def test_a_constant_must_stand_above_its_use(repo):
+    before, after = (
+        repo.commit({"a.py": "def f(a=10): g()\n\nb()\n"}),
+        repo.commit({"a.py": "def f(a=N): g()\n\nb()\nN = 10\n"}),
+    )
+    files = Change(Git(repo.root), before, after).files
+    assert with_named_values(changed_lines(files), changed_lines(files, removed=True)) == set()
 
 
 @pytest.mark.line_proof

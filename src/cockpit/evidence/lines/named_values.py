@@ -6,25 +6,33 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from cockpit.evidence.lines.targets import ChangedLines
+from cockpit.languages.common.mutants import is_prose
 from cockpit.languages.common.mutator import ChangedStatement, Mutator
-from cockpit.languages.common.syntax import Node
+from cockpit.languages.common.syntax import NO_NODE, Node
 
-_LITERAL = r"""(?:(?:-\0)?\.?\d[\w.]*|[bBrRuU]{0,2}"[^\0]*"|(?i:true|false))"""
-_ONE_VALUE = re.compile(_LITERAL)
+# These patterns read tokens with a zero byte between each two.
+_NUMBER = r"\.?\d[\w.+-]*"
+_LITERAL = rf"""(?:(?:-\0)?{_NUMBER}|[bBrRuU]{{0,2}}"[^\0]*"|(?i:true|false))"""
 _ITEMS = rf"\0({_LITERAL}(?:\0,\0{_LITERAL})+)(?:\0,)?\0"
-_SEQUENCE = re.compile(rf"\({_ITEMS}\)|\[{_ITEMS}\]")
-_SEARCHED = re.compile(rf"\0in\0(?:{_SEQUENCE.pattern})")
-_FRACTIONAL = ("float", "double", "float32", "float64")
+_SEQUENCE = rf"\({_ITEMS}\)|\[{_ITEMS}\]"
+_COMPUTED = re.compile(rf"(?:-\0)?{_NUMBER}(?:\0[-+*/<]+\0{_NUMBER})*")
+_VALUE = re.compile(rf"{_LITERAL}|{_COMPUTED.pattern}|{_SEQUENCE}|\{{{_ITEMS}\}}")
+_SEARCHED = re.compile(rf"\0in\0(?:{_SEQUENCE})")
+_LAST_COMMA = re.compile(r"\0,(?=\0[)\]}])")
+_BINDS_CLOSELY = ("-", "*", "/", "//", "%", "**", "+", "<<", ">>", ".")
+# A type and a value that has it anyway. Another type may print, divide or compare otherwise.
+_OWN_TYPE = re.compile(
+    r'(?s)(?:int|[iu](?:\d+|size)) [^."]*|(?:double|float64|f\d+) .*\..*|.*(?i:str|string|bool|boolean) .*'
+)
 
 
 class _Constant(NamedTuple):
     definition: Node
     value: str
-    """Its tokens, with a zero byte between each two."""
 
 
 def with_named_values(added: ChangedLines, removed: ChangedLines) -> set[Node]:
-    """Those of `added`, with each constant's definition. A constant that has any other use counts for none."""
+    """Those of `added`, with each constant's definition. A constant that other changed code uses counts for none."""
     new, old, found = _by_file(added), _by_file(removed), set[Node]()
     for path in new.keys() & old.keys():
         known = {each.text for each in removed.mutators[path].source.root.find("identifier")}
@@ -46,11 +54,11 @@ def _in_file(
         for hunk, statements in came.items()
         if len(statements) == len(went[hunk])
         for one, other in zip(statements, went[hunk], strict=True)
-        if not constants.keys().isdisjoint(one.tokens) and _reading(one, constants) == _reading(other, {})
+        if not constants.keys().isdisjoint(one.tokens) and _says_the_same(one, other, constants)
     ]
-    uses = Counter(token for each in same for token in each.tokens)
-    mentions = Counter(each.text for each in mutator.source.root.find("identifier"))
-    unsure = {name for name in constants if not uses[name] or mentions[name] != uses[name] + 1}
+    uses, mentions = (Counter(token for each in side for token in each.tokens) for side in (same, new))
+    read = Counter(each.text for each in mutator.source.root.find("identifier") if _reads(mutator, each, constants))
+    unsure = {name for name in constants if not 0 < uses[name] == mentions[name] - 1 <= read[name]}
     sure = {constants[name].definition for name in constants.keys() - unsure}
     exports = {each.parent for each in sure} & definitions
     return sure | exports | {each.node for each in same if unsure.isdisjoint(each.tokens)}
@@ -58,30 +66,46 @@ def _in_file(
 
 def _constant(mutator: Mutator, statement: ChangedStatement) -> tuple[str, _Constant] | None:
     node, tokens = statement.node, statement.tokens
-    # A compiler sees to it that the name is in reach.
-    is_global = not (node.parent.parent if node.parent.type == "export_statement" else node.parent).type
-    if statement.function or "=" not in tokens or not (is_global or mutator.compiles):
+    if statement.function or "=" not in tokens:
         return None
     head, value = tokens[: tokens.index("=")], "\0".join(tokens[tokens.index("=") + 1 :])
-    is_converted = any(each in _FRACTIONAL for each in head) and "." not in value
-    name = next(iter(node.find("identifier")), None)
-    if name and name.text in head and not is_converted and (_ONE_VALUE.fullmatch(value) or _SEQUENCE.fullmatch(value)):
-        return name.text, _Constant(node, value)
-    return None
+    if mutator.compiles:  # and so the name is in reach
+        fits = not node["type"] or _OWN_TYPE.fullmatch(f"{node['type'].text} {value}")
+    else:
+        fits = not (node.parent.parent if node.parent.type == "export_statement" else node.parent).type
+    name = next(iter(node.find("identifier")), NO_NODE).text
+    return (name, _Constant(node, value)) if fits and name in head and _VALUE.fullmatch(value) else None
 
 
-def _reading(statement: ChangedStatement, constants: Mapping[str, _Constant]) -> tuple[object, ...]:
-    tokens, node = statement.tokens, statement.node
-    around = zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
-    words = (_value_of(constants[name], before, after) if name in constants else name for before, name, after in around)
-    text = _SEARCHED.sub(lambda found: f"\0in\0{found[1] or found[2]}", "\0".join(words))
-    return text, node.depth, node.parent.field, statement.function["name"].text
+def _reads(mutator: Mutator, name: Node, constants: Mapping[str, _Constant]) -> bool:
+    """In Python's `case`, a plain name takes any value."""
+    if name.text not in constants or name.enclosing("case_pattern"):
+        return False
+    definition = constants[name.text].definition
+    return name.start >= definition.end or (mutator.compiles and name.end <= definition.start)
+
+
+def _says_the_same(new: ChangedStatement, old: ChangedStatement, constants: Mapping[str, _Constant]) -> bool:
+    places = [(each.node.depth, each.node.parent.field, each.function["name"].text) for each in (new, old)]
+    around = zip(["", *new.tokens], new.tokens, [*new.tokens[1:], ""], strict=False)
+    old_text, counted = old.node.text.replace("'", '"'), list[str]()
+    for before, token, after in around:
+        value = _value_of(constants[token], before, after) if token in constants else token
+        if is_prose(value) and value in old_text and value not in old.tokens:
+            del counted[-1:]  # an error's wording is no token, nor is the bracket or comma before it
+        else:
+            counted.append(value)
+    texts = [_SEARCHED.sub(lambda it: f"\0in\0{it[1] or it[2]}", "\0".join(each)) for each in (counted, old.tokens)]
+    is_wrapped = len(new.lines) != len(old.lines)
+    return places[0] == places[1] and len({_LAST_COMMA.sub("", each) if is_wrapped else each for each in texts}) == 1
 
 
 def _value_of(constant: _Constant, before: str, after: str) -> str:
-    """Empty where the name does not mean what its value would: a list that is now shared, or a sign before a power."""
-    is_shared = constant.value.startswith("[") and before != "in"
-    return "" if is_shared or (constant.value.startswith("-") and after in ("**", ".")) else constant.value
+    """Empty where the name does not mean what its value would: a list that is now shared, or a sum in a product."""
+    value = constant.value
+    is_shared = value[0] in "[{" and before != "in"
+    is_regrouped = "\0" in value and _COMPUTED.fullmatch(value) and not {before, after}.isdisjoint(_BINDS_CLOSELY)
+    return "" if is_shared or is_regrouped else value
 
 
 def _by_file(side: ChangedLines) -> dict[str, list[ChangedStatement]]:

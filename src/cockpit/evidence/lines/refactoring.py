@@ -63,7 +63,22 @@ class Refactoring:
     @property
     def has_nothing_to_run(self) -> bool:
         """Only types, imports, logging, wording, layout or the names of variables changed."""
-        return not (self.added.unread or self.removed.unread) and only_renames_variables(self.added, self.removed)
+        is_unsure = self.added.unread or self.removed.unread or self._undefined
+        return not is_unsure and only_renames_variables(self.added, self.removed)
+
+    @cached_property
+    def _undefined(self) -> list[Obstacle]:
+        """Lines that need no proof, such as logging or moved code, may still have lost a name."""
+        found = []
+        for path, mutator in self.added.mutators.items():
+            old, before = self.sides.files[path].old, set[str]()
+            if old and old.path in self.removed.mutators:
+                before = self.removed.mutators[old.path].undefined_names()
+            for name in sorted(mutator.undefined_names() - before):
+                uses = (each for each in mutator.source.root.find("identifier") if each.text == name)
+                line = next((mutator.source.line_at(each.start) for each in uses), None)
+                found.append(Obstacle(path, line, tr("`{name}` is not defined", name=one_line(name, 60))))
+        return found
 
     @cached_property
     def _small_edits(self) -> list[tuple[str, int, str]]:
@@ -93,6 +108,7 @@ class Refactoring:
 
     def obstacles(self) -> Iterator[Obstacle]:
         """The cheapest to find come first."""
+        yield from self._undefined
         left = [line for line in self.proof.unproven if not self._may_stand(line)]
         if not {(line.file, line.line) for line in left} <= {target.place for target in self._comparable}:
             yield _unproven(left)

@@ -178,6 +178,10 @@ class Mutator(ABC):
         """For a handler that does not use its error, what it catches. Whether it names the error is then all one."""
         return None
 
+    def undefined_names(self) -> set[str]:
+        """Those that the file reads and does not have, where no compiler would say so."""
+        return set()
+
     def compiled_files(self, file: Path) -> Iterable[Path]:
         """What would be taken for `file` after an edit within the same second."""
         return ()

@@ -27,6 +27,7 @@ from cockpit.languages.python.left_out import is_left_out
 from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text
 from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
+from cockpit.languages.python.undefined_names import undefined_names
 
 _RUNTIME = Path(__file__).with_name("mark_runtime.py")
 _HOLD_VALUES = (
@@ -173,6 +174,9 @@ class PythonMutator(Mutator):
         name = head[0]["alias"] if head else NO_NODE
         caught = [head[0].first] if name else head
         return None if name and self.mentions(body, name) else self.text(node)[:7] + ",".join(map(self.text, caught))
+
+    def undefined_names(self) -> set[str]:
+        return undefined_names(self.source.text)
 
     def compiled_files(self, file: Path) -> Iterable[Path]:
         return [each for each in file.parent.glob("__pycache__/*.pyc") if each.name.startswith(f"{file.stem}.")]
