@@ -47,6 +47,6 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
     if line.effect == "other result nearby":  # later code often makes up for a variable or a dropped statement
         return mutant.decides or (mutant.rank is Rank.DETAIL and mutant.wording != LEFT_OUT)
     if line.effect == "other result":  # with no example, another value is often a detail that tests leave open
-        return bool(line.example) or mutant.weight >= Weight.COARSE
+        return bool(line.example) or mutant.decides or mutant.wording == LEFT_OUT
     # Tests that cannot tell a condition from its opposite check neither branch.
     return mutant.rank is Rank.CONDITION and line.effect in _MAY_MATTER

@@ -1,4 +1,4 @@
-"""Statements whose only change is that a literal became a new constant of their file."""
+"""Statements whose only change is that a literal became a new constant of their file or function."""
 
 import re
 from collections import Counter, defaultdict
@@ -66,13 +66,13 @@ def _in_file(
 
 def _constant(mutator: Mutator, statement: ChangedStatement) -> tuple[str, _Constant] | None:
     node, tokens = statement.node, statement.tokens
-    if statement.function or "=" not in tokens:
+    if "=" not in tokens:
         return None
     head, value = tokens[: tokens.index("=")], "\0".join(tokens[tokens.index("=") + 1 :])
     if mutator.compiles:  # and so the name is in reach
-        fits = not node["type"] or _OWN_TYPE.fullmatch(f"{node['type'].text} {value}")
+        fits = not node["type"] or bool(_OWN_TYPE.fullmatch(f"{node['type'].text} {value}"))
     else:
-        fits = not (node.parent.parent if node.parent.type == "export_statement" else node.parent).type
+        fits = not _scope(node) or _scope(node) is statement.function["body"]
     name = next(iter(node.find("identifier")), NO_NODE).text
     return (name, _Constant(node, value)) if fits and name in head and _VALUE.fullmatch(value) else None
 
@@ -82,7 +82,14 @@ def _reads(mutator: Mutator, name: Node, constants: Mapping[str, _Constant]) -> 
     if name.text not in constants or name.enclosing("case_pattern"):
         return False
     definition = constants[name.text].definition
-    return name.start >= definition.end or (mutator.compiles and name.end <= definition.start)
+    is_below = name.start >= definition.end and (not _scope(definition) or name.end <= _scope(definition).end)
+    return is_below or (mutator.compiles and not definition.start <= name.start < definition.end)
+
+
+def _scope(definition: Node) -> Node:
+    """None at the top of a file."""
+    around = definition.parent.parent if definition.parent.type == "export_statement" else definition.parent
+    return around if around.parent else NO_NODE
 
 
 def _says_the_same(new: ChangedStatement, old: ChangedStatement, constants: Mapping[str, _Constant]) -> bool:

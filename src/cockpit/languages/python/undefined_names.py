@@ -15,7 +15,7 @@ def undefined_names(text: str) -> set[str]:
             tables = [] if _ANY_NAME.search(text) else [symtable.symtable(text, "", "exec")]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return set()
-    read, defined = set(), set(dir(builtins))
+    read, defined = set[str](), set(dir(builtins))
     while tables:
         table = tables.pop()
         tables += table.get_children()
