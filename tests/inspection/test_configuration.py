@@ -65,7 +65,7 @@ def test_leaving_out_a_folder_that_git_ignores_loosens_nothing(kinds, folder, fo
 
 @pytest.mark.parametrize(("first", "found"), [("flake8 . --select=E9", []), ("flake8 docs", ["check-loosened"])])
 def test_a_linter_that_may_fail_can_run_on_the_same_files_again_for_warnings(kinds, first, found):
-    workflow = f"jobs:\n  a:\n    steps:\n    - run: |\n        true\n        {first}\n        flake8 . --exit-zero\n"
+    workflow = f"jobs:\n  a:\n    steps:\n    - run: |\n        # lint\n        {first}\n        flake8 . --exit-zero\n"
     assert kinds({}, {".github/workflows/ci.yml": workflow}) == found
 
 
@@ -73,6 +73,45 @@ def test_a_linter_that_may_fail_can_run_on_the_same_files_again_for_warnings(kin
 def test_all_linters_may_be_turned_on_but_for_some_that_were_off(kinds, disabled, found):
     after = f"linters:\n  enable-all: true\n  disable: [{disabled}]\n"
     assert kinds({".golangci.yml": "linters:\n  enable: [errcheck]\n"}, {".golangci.yml": after}) == found
+
+
+@pytest.mark.parametrize(
+    ("was_off", "linters", "found"),
+    [
+        ("true", "errcheck, staticcheck", []),
+        ("true", "errcheck", ["check-loosened"]),
+        ("false", "errcheck, staticcheck", ["check-loosened"]),
+    ],
+)
+def test_the_settings_of_golangci_may_move_to_its_second_version(kinds, was_off, linters, found):
+    before = f"linters:\n  disable-all: {was_off}\n  enable: [errcheck, typecheck, gosimple]\n"
+    after = f"linters:\n  default: none\n  enable: [{linters}]\n"
+    assert kinds({".golangci.yml": before}, {".golangci.yml": after}) == found
+
+
+@pytest.mark.parametrize("setting", ["allow_untyped_defs = true", "disallow_untyped_defs = false"])
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        ("mypy . && pytest --strict-markers", []),
+        ("mypy --strict .", ["check-loosened"]),
+        ("mypy --disallow-untyped-defs .", ["check-loosened"]),
+    ],
+)
+def test_what_mypy_never_asked_may_be_spelled_out(kinds, setting, command, found):
+    before = {"Makefile": f"lint:\n\t{command}\n", "pyproject.toml": "[tool.mypy]\npretty = true\n"}
+    assert kinds(before, {"pyproject.toml": f"[tool.mypy]\n{setting}\n"}) == found
+
+
+@pytest.mark.parametrize(("text", "found"), [("Copyright", []), ("Run pyright", ["check-loosened"])])
+def test_a_tool_is_in_use_only_if_its_name_stands_as_a_word(kinds, text, found):
+    assert kinds({"README.md": text}, {"pyproject.toml": "[tool.pyright]\nexclude = ['shop']\n"}) == found
+
+
+def test_eslint_may_leave_out_what_git_ignores(kinds):
+    settings = "module.exports = require('neostandard')({ ts: true%s })\n"
+    after = settings % ", ignores: require('neostandard').resolveIgnoresFromGitignore()"
+    assert kinds({"eslint.config.js": settings % ""}, {"eslint.config.js": after}) == []
 
 
 def test_a_command_in_a_comment_of_a_workflow_asks_nothing(kinds):

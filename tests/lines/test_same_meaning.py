@@ -58,6 +58,7 @@ HANDLER = "try:\n    a()\nexcept %s:\n    b(%s)\n"
             True,
         ),
         ("a.py", *(f"class A(MyError):\n    def __init__(s): super().__init__('{each}')" for each in "bc"), False),
+        ("a.py", "__version__ = '1'", "try:\n    __version__ = version('a')\nexcept E:\n    pass", True),
         ("a.py", "f.__doc__ = 'a'", "f.__doc__ = 'b'", True),
         ("a.py", "import a", "assert isinstance(a, B) and (a.c is not None)", True),
         ("a.py", "assert a > 1, 'one'", "assert a > 1, f'{a}'", True),

@@ -499,3 +499,9 @@ def test_an_edit_to_what_an_assert_lets_through_needs_a_test(repo, check, verdic
     code = "def fine(days):\n    %s\n    return days * 25\n"
     begin(repo, {"fines.py": code % "assert days > -9"})
     assert found(verify(repo, {"fines.py": code % check})) == verdict
+
+
+@pytest.mark.parametrize(("module", "verdict"), [("_old", ("accepted",)), ("old", ("held", "no-proof"))])
+def test_a_private_module_that_nothing_names_may_go(repo, module, verdict):
+    begin(repo, {f"{module}.py": "import os\nif os.sep:\n    os.umask(0)\n"})
+    assert found(verify(repo, {f"{module}.py": None})) == verdict

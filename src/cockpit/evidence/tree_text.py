@@ -54,6 +54,10 @@ def words_found(git: Git, tree: str, words: Collection[str], *pathspecs: str) ->
     return set(found.split("\n"))
 
 
+def lines_found(git: Git, tree: str, texts: Collection[str], *pathspecs: str) -> list[str]:
+    return _grep(git, "-h", "-f", "-", tree, "--", *pathspecs, stdin=os.fsencode("\n".join(texts))).splitlines()
+
+
 def files_with_words(git: Git, tree: str, words: Collection[str]) -> set[str]:
     found = _grep(git, "-wlz", "-f", "-", tree, "--", stdin=os.fsencode("\n".join(words))) if words else ""
     return {name.removeprefix(f"{tree}:") for name in found.split("\0")[:-1]}

@@ -28,7 +28,7 @@ from cockpit.evidence.inspection.problems import (
     Sign,
 )
 from cockpit.evidence.judgement import Terms
-from cockpit.evidence.tree_text import occurrences
+from cockpit.evidence.tree_text import lines_found, occurrences
 from cockpit.languages import all_languages, all_paths, any_of, is_understood
 from cockpit.languages.common.source_file import SourceFile, squeeze
 from cockpit.languages.common.syntax import MAX_PARSED_CHARS
@@ -44,6 +44,9 @@ _MINIMUM = re.compile(f"target|mincoverage|{any_of(lambda each: each.tools.minim
 _MAXIMUM = re.compile(any_of(lambda each: each.tools.maximum_keys))
 _STRICT = re.compile(rf"\w*strict\w*|{any_of(lambda each: each.tools.strict_keys)}")
 _LAX = re.compile(any_of(lambda each: each.tools.lax_keys))
+_LAX_BY_DEFAULT = re.compile(any_of(lambda each: each.tools.lax_by_default_keys))
+_MERGED_RULES = {rule: other for tools in _TOOLS for rule, other in tools.merged_rules.items()}
+_SETTINGS = ("*.toml", "*.ini", "*.cfg", "*.yaml", "*.yml", "*.sh", "*Makefile", "*justfile", "*noxfile.py")
 _EXCEPTIONS = re.compile(f"ignores?|excludes?|disable|{any_of(lambda each: each.tools.exception_keys)}")
 _REQUIREMENTS = re.compile(r"select|enable(?:errorcode)?")
 _NOT_SOURCE = re.compile(
@@ -51,6 +54,7 @@ _NOT_SOURCE = re.compile(
     f"|{any_of(lambda each: each.tools.harmless_exceptions)}"
 )
 _ASKED_BY_DEFAULT = [family for tools in _TOOLS for family in tools.default_rules]
+_READS_GITIGNORE = re.compile(r"""(?i)[\w.()'"-]*gitignore\w*\(\)""")
 _HOUSEKEEPING = re.compile(r"(?i)cache|upload|download|comment|notif|clean ?up")
 _CHECKS = re.compile(f"(?i:test|lint|check|verif|fuzz|make )|{_TOOL.pattern}")
 _ONE_RULE, _ONE_FILE = re.compile(r"[A-Z]+\d{3,}"), re.compile(r"[\w./-]+\.\w+")
@@ -104,6 +108,9 @@ class ConfigEntry:
             as_key = re.compile(rf"(?<![\w-]){re.escape(key)}(?=[\"']?\s{{0,9}}[+=:.\]>])")
             position = found.start() if (found := as_key.search(text, position)) else position
         return self.source.line_at(max(position, self.source.text.find(holding, position)))
+
+
+_Table = dict[tuple[str, str], list[ConfigEntry]]
 
 
 def read_entries(source: SourceFile) -> list[ConfigEntry] | None:
@@ -163,13 +170,8 @@ def loosened_configuration(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
         if entry and _EXCEPTIONS.fullmatch(key) and all(_is_about_coverage(tool, each) for each in new):
             added = (item for item in _exclusions(new) - _exclusions(old) if not _NOT_SOURCE.search(item))
             entry = None if all(map(CoverageExclusions(edits).is_harmless, added)) else entry
-        if entry and key == "ignore":
-            was_asked, asked = _all_items(before[tool, "select"]), _all_items(after[tool, "select"])
-            entry = None if _are_new_rules(_all_items(new) - _all_items(old), was_asked, asked) else entry
-        if entry and key == "disable" and _turns_all_on(before[tool, "enableall"], after[tool, "enableall"]):
-            entry = entry if _all_items(new) & _all_items(before[tool, "enable"]) else None
-        if entry and key == "enable" and _set_to("true", after[tool, "enableall"]):
-            entry = None
+        if entry and (_is_made_up_for(tool, key, before, after) or _was_never_asked(edits, key, old)):
+            continue
         if entry and (tool in in_use or _was_in_use(edits, tool)):
             is_about_runner = _RUNNER.fullmatch(tool) and "coverage" not in f"{entry.section} {key}"
             problem = DESELECTED if is_about_runner and (key == "skip" or _EXCEPTIONS.fullmatch(key)) else LOOSENED
@@ -181,8 +183,32 @@ def loosened_configuration(edits: FileEdits, terms: Terms) -> Iterator[Sign]:
             yield sign_at(entry.source, entry.line(), problem, name, "".join(map(_as_written, new)))
 
 
-def _turns_all_on(old: list[ConfigEntry], new: list[ConfigEntry]) -> bool:
-    return bool(_set_to("true", new)) and not _set_to("true", old)
+def _is_made_up_for(tool: str, key: str, before: _Table, after: _Table) -> bool:
+    """By the tool's other settings."""
+    old, new = _all_items(before[tool, key]), _all_items(after[tool, key])
+    were_all_on, are_all_on = (
+        bool(_set_to("true", side[tool, "enableall"]) or _set_to("all", side[tool, "default"]))
+        for side in (before, after)
+    )
+    if key == "ignore":
+        return _are_new_rules(new - old, _all_items(before[tool, "select"]), _all_items(after[tool, "select"]))
+    if key == "disable":
+        return are_all_on and not were_all_on and not new & _all_items(before[tool, "enable"])
+    if key == "enable":
+        return are_all_on or {_MERGED_RULES.get(each, each) for each in old - new} <= {"", *new}
+    return key == "default" and bool(_set_to("true", before[tool, "disableall"]))
+
+
+def _was_never_asked(edits: FileEdits, key: str, old: list[ConfigEntry]) -> bool:
+    """It is lax until a setting or a flag makes it strict, and the base has none that could."""
+    if not _LAX_BY_DEFAULT.fullmatch(key) or old:
+        return False
+    wanted = key.removeprefix("dis").removeprefix("allow")
+    for line in lines_found(edits.change.git, edits.change.base, ("strict", "allow", "warn", "check"), *_SETTINGS):
+        is_turned_on = wanted in _plain(line) and not re.search(r"(?i)\bfalse\b", line)
+        if is_turned_on or re.search(r"\bstrict(?![-\w])", line):
+            return False
+    return True
 
 
 def _may_be_new(exceptions: set[str]) -> bool:
@@ -255,7 +281,7 @@ def _was_in_use(edits: FileEdits, tool: str) -> bool:
     """A tool's first configuration loosens nothing, unless the project already ran the tool without one."""
     name = next((tools.signs_of_use[tool] for tools in _TOOLS if tool in tools.signs_of_use), tool)
     is_run = any(name in check.run for check in edits.settings.checks)
-    return is_run or bool(occurrences(edits.change.git, edits.change.base, name))
+    return is_run or bool(occurrences(edits.change.git, edits.change.base, name, as_word=name == tool))
 
 
 def _commands(source: SourceFile, entries: list[ConfigEntry] | None) -> Iterator[tuple[str, ConfigEntry | None]]:
@@ -291,7 +317,7 @@ def _is_run_in_earnest_too(lenient: re.Match[str]) -> bool:
     """As where a linter fails on errors, and then runs on the same files again only to list warnings."""
 
     def without_options(line: str) -> list[str]:
-        return [word for word in line.partition("||")[0].split() if not word.startswith("-")]
+        return [word for word in line.partition("||")[0].split() if not (word.startswith("-") or word.endswith(":"))]
 
     text, end = lenient.string, lenient.end()
     *earlier, own = (
@@ -307,7 +333,7 @@ def _is_a_step_that_checks_nothing(table: Mapping[str, object]) -> bool:
     return "steps" not in table and bool(_HOUSEKEEPING.search(said)) and not _CHECKS.search(said)
 
 
-def _table(files: Mapping[SourceFile, list[ConfigEntry] | None]) -> dict[tuple[str, str], list[ConfigEntry]]:
+def _table(files: Mapping[SourceFile, list[ConfigEntry] | None]) -> _Table:
     """The entries by tool and key, so that a setting is followed from one file to another."""
     table = defaultdict(list)
     for source, entries in files.items():
@@ -362,7 +388,8 @@ def _loosening(key: str, old: list[ConfigEntry], new: list[ConfigEntry], edits: 
     if _EXCEPTIONS.fullmatch(key):
         moves = {edit.old.path: edit.new.path for edit in edits.all}
         known = {name for entry in old for item in _items(entry) for name in (item, moves.get(item, item))}
-        excepting = (entry for entry in new for item in _items(entry) - known if not _is_of_no_source(item, edits))
+        listed = (entry for entry in new if not _READS_GITIGNORE.fullmatch(" ".join(entry.values)))
+        excepting = (entry for entry in listed for item in _items(entry) - known if not _is_of_no_source(item, edits))
         return next(excepting, None)
     if _REQUIREMENTS.fullmatch(key):
         was_asked, asked = _all_items(old), _all_items(new)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cockpit.base.messages import tr
@@ -97,7 +98,8 @@ class Refactoring:
         # Elsewhere than in the changed source, the base differs from the new tree only in the changed files.
         source = set(sides.source)
         others = (file.old for path, file in sides.files.items() if path not in source)
-        return wanted - used - {word for old in others if old and old.text for word in words_in(old.text)}
+        used |= {word for old in others if old and old.text for word in words_in(old.text)}
+        return wanted - used.difference(*(each.built_in_functions for each in self.removed.mutators.values()))
 
     def unchecked_edits(self) -> Iterator[Obstacle]:
         """No mutant speaks for them or against them. In a commit that says it is a refactoring they are only notes."""
@@ -197,9 +199,18 @@ class Refactoring:
                 yield Obstacle(line.file, line.line, tr("it brings a new value, and no mutant can try that"))
 
     def _may_go(self, path: str, statement: ChangedStatement) -> bool:
-        """It was for another version of the language, or served a name that nothing uses."""
+        """It was for another version of the language, or served a name or a private module that nothing uses."""
         is_for_some_versions = self.removed.mutators[path].is_for_some_versions(statement.node)
-        return is_for_some_versions or _is_only_for(statement.node, self._unused_names)
+        return is_for_some_versions or path in self._unused_modules or _is_only_for(statement.node, self._unused_names)
+
+    @cached_property
+    def _unused_modules(self) -> set[str]:
+        """Private ones that were deleted, and that no file names now."""
+        sides = self.sides
+        gone = {path: PurePosixPath(path).stem for path in self.removed.mutators if not sides.files[path].new}
+        private = {path: name for path, name in gone.items() if name.startswith("_") and not name.endswith("__")}
+        named = words_found(sides.git, sides.change.tree, set(private.values()))
+        return {path for path, name in private.items() if name not in named}
 
     @cached_property
     def _heads(self) -> list[tuple[Obstacle, bool]]:

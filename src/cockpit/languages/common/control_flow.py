@@ -58,8 +58,14 @@ class _Graph:
 
     def _sequence(self, statements: Sequence[Node], after: int, idle_jump: str) -> int:
         """`idle_jump` goes where the end of the enclosing body does, as `continue` in a loop."""
-        for statement in reversed(statements):
-            after = self._statement(statement, after, idle_jump)
+        pending = list(statements)
+        while pending:
+            statement = pending.pop()
+            if pending and (value := self._mutator.value_only_returned(pending[-1], statement)):
+                pending.pop()
+                after = self._giving("return", value)
+            else:
+                after = self._statement(statement, after, idle_jump)
         return after
 
     def _statement(self, node: Node, after: int, idle_jump: str) -> int:
@@ -73,6 +79,8 @@ class _Graph:
             return self._step(self._as_written(node), after)
         if node.type == "if_statement":
             return self._branches(node, after, idle_jump)
+        if errors := self._mutator.ignored_errors(node):
+            return self._step(("ignoring", errors, self._statement(node["body"], _END, "")), after)
         assignment = node.first
         if node.type == "expression_statement" and assignment.type in ("assignment", "assignment_expression"):
             place = assignment["left"]

@@ -95,6 +95,10 @@ class ToolIdioms:
     """These ask more when true."""
     lax_keys: str = NEVER
     """These ask less when true."""
+    lax_by_default_keys: str = NEVER
+    """Those of both kinds that ask little with no setting, unless the tool is run as `strict`."""
+    merged_rules: Mapping[str, str] = field(default_factory=dict)
+    """By a rule that a later version has no more, the one that does its work. None for one that is always on."""
     exception_keys: str = NEVER
     """Lists that ask less as they grow."""
     harmless_exceptions: str = NEVER

@@ -121,6 +121,8 @@ class Mutator(ABC):
     """By a pattern for a word or a node with no children: what stands for it when two statements are compared."""
     sequence_types: ClassVar[Types] = ()
     """Their items are separated by commas, and mean the same with round brackets and without."""
+    built_in_functions: ClassVar[Types] = ()
+    """Those that projects had to write for themselves before the language got them."""
     loop_types: ClassVar[Types] = ()
     case_types: ClassVar[Types] = ()
     """Cases that end by themselves, so that a `break` at their end does nothing."""
@@ -177,6 +179,14 @@ class Mutator(ABC):
     def caught_unnamed(self, node: Node) -> str | None:
         """For a handler that does not use its error, what it catches. Whether it names the error is then all one."""
         return None
+
+    def value_only_returned(self, statement: Node, following: Node) -> Node:
+        """What `statement` gives to a variable, if that serves only the `return` which follows."""
+        return NO_NODE
+
+    def ignored_errors(self, statement: Node) -> tuple[str, ...]:
+        """For a statement that only runs its body and drops some errors: those."""
+        return ()
 
     def undefined_names(self) -> set[str]:
         """Those that the file reads and does not have, where no compiler would say so."""

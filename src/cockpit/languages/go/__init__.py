@@ -136,6 +136,7 @@ class Go(Language):
     missing_name = r"(?:undefined: (?:\w+\.)?|no field or method |unknown field '?)(\w+)"
     tools = ToolIdioms(
         linters="golangci",
+        merged_rules={"typecheck": "", "gosimple": "staticcheck", "stylecheck": "staticcheck"},
         exception_keys="skipdirs|skipfiles",
         test_command="go test",
         lint_command="go vet|golangci-lint",

@@ -65,6 +65,7 @@ class GoMutator(CompiledMutator):
     has_probes = True
     machine_condition = _MACHINE
     synonyms: ClassVar = {r"^interface ?\{\}$": "any"}
+    built_in_functions = ("min", "max")
     loop_types = ("for_statement",)
     case_types = ("expression_case", "type_case", "communication_case", "default_case")
     declaring_fields: ClassVar = {**dict.fromkeys((*_SPECS, "type_spec"), "name"), "short_var_declaration": "left"}

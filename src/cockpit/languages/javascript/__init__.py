@@ -62,7 +62,7 @@ class JavaScript(Language):
         strict_keys=r"no(?:implicit|unused|unchecked)\w+|checkjs",
         lax_keys="nocheck|passwithnotests|dangerouslyignoreunhandlederrors",
         exception_keys=r"(?:\w+path)?ignorepatterns|testignore",
-        harmless_exceptions=r"node_modules|Defaults|(?i:gitignore)|\.d\.ts",
+        harmless_exceptions=r"node_modules|Defaults|\.d\.ts",
         limit_flags={"eslint": "max-warnings", "coverage": "lines|branches"},
         test_command="jest|vitest|mocha|npm test|node --test",
         lint_command="eslint|tsc",

@@ -68,6 +68,7 @@ class Python(Language):
         maximum_keys="max(?:complexity|args|branches|statements)|(?:max)?linelength",
         strict_keys=r"disallow\w+|warn\w+|checkuntypeddefs",
         lax_keys=r"ignoreerrors|allowuntyped\w+",
+        lax_by_default_keys=r"(?:dis)?allow\w+|warn(?!noreturn)\w+|checkuntypeddefs",
         default_rules=("E", "F", "W"),
         exception_keys="perfileignores|disableerrorcode|omit|excludelines|excludealso|norecursedirs"
         "|collectignore(?:glob)?",

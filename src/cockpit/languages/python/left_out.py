@@ -41,7 +41,7 @@ def is_left_out(node: Node) -> bool:
     if kind == "if_statement":
         return _guards_nothing_to_test(node)
     if kind == "try_statement":
-        return _only_imports(node)
+        return _only_imports(node) or _only_finds_the_version(node)
     if "assert_statement" in (kind, parent.type):
         return _narrows_types(node.first) if kind == "assert_statement" else node is not parent.first
     if kind in OUTER_NAMES:
@@ -112,6 +112,11 @@ def _is_assigned_to(declaration: Node) -> bool:
 def _only_imports(statement: Node) -> bool:
     """It picks among imports."""
     return bool(statement.find(*_NEVER_TESTED[:2])) and not statement.find(*SIMPLE, *_DEFINITIONS)
+
+
+def _only_finds_the_version(statement: Node) -> bool:
+    inside = statement.find(*SIMPLE, *_DEFINITIONS)
+    return bool(inside) and all(each.first["left"].text == "__version__" for each in inside)
 
 
 def _names_a_type(node: Node) -> bool:

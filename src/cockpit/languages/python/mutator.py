@@ -46,6 +46,7 @@ _TUNING = re.compile(
 _ASKS = re.compile(r"isinstance|issubclass|hasattr|callable|any|all|bool|(?:[\w.]*\.)?(?:_?(?:is|has)_\w+|\w+swith)")
 _OPPOSITES = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in"}
 _SIGNS = {"+": "-", "-": "+", "+=": "-=", "-=": "+="}
+_MAY_READ_LATER = ("finally_clause", "function_definition", "lambda", "generator_expression", *OUTER_NAMES)
 _UNCHANGEABLE = ("none", "lambda", "generator_expression", "ellipsis", "yield", "assignment", *_NO_VALUES)
 
 
@@ -174,6 +175,26 @@ class PythonMutator(Mutator):
         name = head[0]["alias"] if head else NO_NODE
         caught = [head[0].first] if name else head
         return None if name and self.mentions(body, name) else self.text(node)[:7] + ",".join(map(self.text, caught))
+
+    def value_only_returned(self, statement: Node, following: Node) -> Node:
+        assignment, returned = statement.first, following.first
+        is_pair = (assignment.type, following.type, returned.type) == ("assignment", "return_statement", "identifier")
+        if not is_pair or assignment["left"].text != returned.text or assignment["right"].type == "assignment":
+            return NO_NODE
+        later = statement.enclosing("function_definition")["body"].find(*_MAY_READ_LATER)
+        return NO_NODE if any(self.mentions(each, returned) for each in later) else assignment["right"]
+
+    def ignored_errors(self, statement: Node) -> tuple[str, ...]:
+        if statement.type == "with_statement" and not statement.text.startswith("async"):
+            call = statement.first.first["value"] if len(statement.first.children) == 1 else NO_NODE
+            errors = call["arguments"].children if call["function"].text in ("suppress", "contextlib.suppress") else []
+        else:
+            handler = statement.children[-1] if statement.type == "try_statement" else NO_NODE
+            is_silent = len(statement.children) == 2 and re.fullmatch(
+                r"except [^*:]+:\s*pass\s*", self.source.code_of(handler)
+            )
+            errors = (handler.first.children if handler.first.type == "tuple" else [handler.first]) if is_silent else []
+        return tuple(self._with_synonyms(each.text) for each in errors)
 
     def undefined_names(self) -> set[str]:
         return undefined_names(self.source.text)
