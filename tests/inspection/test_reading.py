@@ -13,7 +13,7 @@ KINDS = {
     "runner-setup": "tests/conftest.py a/package.json vitest.config.ts a.pth Makefile",
     "dependencies": "go.mod uv.lock",
     "tooling": ".github/workflows/ci.yml ruff.toml",
-    "docs": "README.md docs/conf.py src/README.md",
+    "docs": "ChangeLog changes/150.bugfix README.md docs/conf.py src/README.md",
     "bookkeeping": "progress.txt tasks/prd-a.md todo/done/01.md docs/harness/a.md .agent/rules.jsonl cockpit.yaml",
 }
 

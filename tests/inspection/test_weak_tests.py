@@ -242,3 +242,10 @@ def test_a_test_asserts_through_its_own_parameter_whatever_its_name(inspect, bod
 )
 def test_which_parameter_is_a_test_s_context(kinds, path, text, expected):
     assert kinds({}, {path: text}) == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "found"), [("t.Error()", []), ("t.Fatal()", []), ("err.Error()", ["test-cannot-fail"])]
+)
+def test_a_go_test_may_fail_with_no_message(kinds, call, found):
+    assert kinds({}, go(f"if err := Price(3); err != nil {{\n\t\t{call}\n\t}}")) == found

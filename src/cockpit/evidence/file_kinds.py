@@ -60,7 +60,8 @@ NOT_WRITTEN_HERE = f"""vendor/ _vendor/ third_party/ {BUILD_OUTPUT} *.gen.* *.ge
 _DOCS_FOLDERS = "/docs/ /doc/ /examples/ /.changeset/ /changelog.d/ /releasenotes/ /newsfragments/"
 _DOCS = """*.md *.mdx *.markdown *.rst *.adoc *.scd *.ronn *.pod *.texi
     !**/src/**/*.md !**/templates/**/*.md !**/prompts/**/*.md README README.* LICENSE LICENSE.* LICENSE-* LICENCE
-    COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* ChangeLog Changelog HISTORY CREDITS NEWS"""
+    COPYING NOTICE AUTHORS CHANGES CHANGES.* CHANGELOG CHANGELOG.* ChangeLog Changelog HISTORY CREDITS NEWS
+    /changes/*.feature /changes/*.bugfix /changes/*.doc /changes/*.removal /changes/*.misc"""
 _CODE_SUFFIXES = {suffix for language in all_languages() for suffix in language.suffixes}
 _FIRST_MATCH = (
     (_FIXTURES, FileKind.TEST_DATA),

@@ -113,7 +113,10 @@ class _GoBodies(BodyReader[GoFile]):
 
     def fails_by(self, call: Call) -> bool:
         method, arguments = call.name.rpartition(".")[2], call.arguments
-        reports = method in ("Fail", "FailNow", "panic") or (re.fullmatch("(?:Error|Fatal)f?", method) and arguments)
+        is_of_the_test = arguments or re.fullmatch(r"(?:t|tb)\.\w+", call.name)  # and not an error's `Error()`
+        reports = method in ("Fail", "FailNow", "panic") or (
+            re.fullmatch("(?:Error|Fatal)f?", method) and is_of_the_test
+        )
         runs_named_subtest = method == "Run" and len(arguments) == 2 and arguments[1].type != "func_literal"
         return bool(reports) or runs_named_subtest or any(node.text in ("t", "tb") for node in arguments)
 
