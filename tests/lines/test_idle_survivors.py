@@ -88,13 +88,13 @@ def test_loosely(): assert fee(10) > 0
 @pytest.mark.parametrize(
     ("language", "code", "effect", "is_named"),
     [
-        ("py", "if a.is_late: g(a)", None, True),
-        ("py", "if a.is_late: g(a)", "out of time", True),
+        ("py", "if a.is_late: g(a)", None, False),
+        ("py", "if a.is_late: g(a)", "out of time", False),
         ("py", "if a.is_late: g(a)", "other output", False),
         ("py", "if a.is_late: g(a)", "other result", True),
-        ("py", "if a.is_late: g(a)", "other state", True),
+        ("py", "if a.is_late: g(a)", "other state", False),
         ("py", "if a.weight > 10: g(a)", "no such input", False),
-        ("py", "if a.is_late: g(a)", "partly seen", True),
+        ("py", "if a.is_late: g(a)", "partly seen", False),
         ("py", "if a.is_late: g(a)", "same results", False),
         ("py", "if a < b: g(a)", "other result nearby", True),
         ("py", "check(a)", "other result nearby", False),

@@ -7,7 +7,6 @@ from cockpit.evidence.lines.targets import Target
 from cockpit.languages.common.mutants import LEFT_OUT, Mutant, Rank, Weight
 
 NO_EFFECT = ("same results", "none nearby", "one side")
-_MAY_MATTER = ("other state", "partly seen", "out of time", None)
 
 
 def without_idle_survivors(targets: Sequence[Target], lines: Sequence[JudgedLine]) -> list[JudgedLine]:
@@ -46,7 +45,5 @@ def _is_borne_out(target: Target, line: JudgedLine, mutant: Mutant) -> bool:
         return line.effect in (None, "out of time") and mutant.weight >= Weight.COARSE
     if line.effect == "other result nearby":  # later code often makes up for a variable or a dropped statement
         return mutant.decides or (mutant.rank is Rank.DETAIL and mutant.wording != LEFT_OUT)
-    if line.effect == "other result":  # with no example, another value is often a detail that tests leave open
-        return bool(line.example) or mutant.decides or mutant.wording == LEFT_OUT
-    # Tests that cannot tell a condition from its opposite check neither branch.
-    return mutant.rank is Rank.CONDITION and line.effect in _MAY_MATTER
+    # With no example, another value is often a detail that tests leave open on purpose.
+    return line.effect == "other result" and (bool(line.example) or mutant.decides or mutant.wording == LEFT_OUT)
