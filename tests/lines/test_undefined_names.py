@@ -38,3 +38,13 @@ def test_untested_logging_must_not_gain_one(repo, old, name, verdict):
     judgement = verify(repo, {"fines.py": code % name})
     assert found(judgement) == verdict
     assert all(each.evidence.startswith("fines.py:7  `dyas` is not defined") for each in judgement.findings)
+
+
+@pytest.mark.line_proof
+@pytest.mark.slow
+def test_untested_code_that_moves_must_take_its_import_along(repo):
+    fine, home = "def fine(days):\n    return days * 25\n", "def home():\n    return os.getcwd()\n"
+    begin(repo, {"fines.py": f"import os\n{fine}{home}"})
+    judgement = verify(repo, {"fines.py": f"from places import home\n{fine}", "places.py": home})
+    assert found(judgement) == ("held", "no-proof")
+    assert judgement.findings[0].evidence.startswith("places.py:2  `os` is not defined")

@@ -317,7 +317,7 @@ def test_a_class_and_a_constant_that_nothing_names_may_go(repo, readme, verdict)
 @pytest.mark.slow
 def test_new_lines_for_another_version_need_no_test(repo):
     begin(repo)
-    fallback = "try:\n    import json\nexcept ImportError:\n    A = a()\n    B = b()\n    C = c()\n"
+    fallback = "try:\n    import json\nexcept ImportError:\n    A = id(1)\n    B = id(2)\n    C = id(3)\n"
     judgement = verify(repo, {"fines.py": fallback + repo.read("fines.py")})
     assert (found(judgement), len(judgement.proof.unproven)) == (("accepted",), 3)
 

@@ -70,11 +70,8 @@ class Refactoring:
     @cached_property
     def _undefined(self) -> list[Obstacle]:
         """Lines that need no proof, such as logging or moved code, may still have lost a name."""
-        found = []
+        found, before = [], {name for each in self.removed.mutators.values() for name in each.undefined_names()}
         for path, mutator in self.added.mutators.items():
-            old, before = self.sides.files[path].old, set[str]()
-            if old and old.path in self.removed.mutators:
-                before = self.removed.mutators[old.path].undefined_names()
             for name in sorted(mutator.undefined_names() - before):
                 uses = (each for each in mutator.source.root.find("identifier") if each.text == name)
                 line = next((mutator.source.line_at(each.start) for each in uses), None)
