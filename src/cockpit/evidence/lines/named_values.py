@@ -35,10 +35,10 @@ def with_named_values(added: ChangedLines, removed: ChangedLines) -> set[Node]:
     """Those of `added`, with each constant's definition. A constant that other changed code uses counts for none."""
     new, old, found = _by_file(added), _by_file(removed), set[Node]()
     for path in new.keys() & old.keys():
+        if not (defined := dict(filter(None, (_constant(added.mutators[path], each) for each in new[path])))):
+            continue
         known = {each.text for each in removed.mutators[path].source.root.find("identifier")}
-        defined = filter(None, (_constant(added.mutators[path], each) for each in new[path]))
-        constants = {name: constant for name, constant in defined if name not in known}
-        if constants:
+        if constants := {name: constant for name, constant in defined.items() if name not in known}:
             found |= _in_file(added.mutators[path], constants, new[path], old[path])
     return found
 

@@ -6,7 +6,7 @@ from cockpit.languages.common.mutants import is_prose
 from cockpit.languages.common.mutator import MESSAGE_NAME, VERSION_NAME
 from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import Node
-from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text
+from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text, operands_of
 
 _NEVER_TESTED = (
     *(f"{name}_statement" for name in ("import", "import_from", "future_import", "pass")),
@@ -145,14 +145,7 @@ def _gives_an_error_its_wording(call: Node) -> bool:
 
 def _narrows_types(condition: Node) -> bool:
     """As a type checker asks for."""
-    waiting = [condition]
-    while waiting:
-        node = waiting.pop()
-        if node.type in ("boolean_operator", "parenthesized_expression"):
-            waiting += node.parts
-        elif not _NARROWS_A_TYPE.fullmatch(node.text):
-            return False
-    return True
+    return all(_NARROWS_A_TYPE.fullmatch(each.text) for each in operands_of(condition))
 
 
 def _logs(node: Node) -> bool:

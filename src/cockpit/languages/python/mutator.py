@@ -24,7 +24,7 @@ from cockpit.languages.common.mutator import BOUNDARIES, Mutator, OtherFiles
 from cockpit.languages.common.source_file import squeeze
 from cockpit.languages.common.syntax import NO_NODE, Node
 from cockpit.languages.python.left_out import is_left_out
-from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text
+from cockpit.languages.python.node_kinds import MACHINE, OUTER_NAMES, SIMPLE, STRINGS, is_cast, is_text, operands_of
 from cockpit.languages.python.probes import probes_of
 from cockpit.languages.python.templates import as_f_string
 from cockpit.languages.python.undefined_names import undefined_names
@@ -318,14 +318,10 @@ def _is_truth(logic: Node) -> bool:
     is_returned = logic.parent.type == "return_statement"
     if _is_condition(logic) or (is_returned and logic.enclosing("function_definition")["return_type"].text == "bool"):
         return True
-    waiting = [logic]
-    while waiting:
-        node = waiting.pop()
-        if node.type in ("boolean_operator", "parenthesized_expression"):
-            waiting += [each for each in node.children if each.type != "line_continuation"]
-        elif node.type not in ("comparison_operator", "not_operator") and not _ASKS.fullmatch(node["function"].text):
-            return False
-    return True
+    return all(
+        each.type in ("comparison_operator", "not_operator") or _ASKS.fullmatch(each["function"].text)
+        for each in operands_of(logic)
+    )
 
 
 def _outermost_logic(node: Node) -> Node:

@@ -1,6 +1,7 @@
 """Kinds of node that both the mutants and what is left out depend on."""
 
 import re
+from collections.abc import Iterator
 
 from cockpit.languages.common.syntax import Node
 
@@ -18,6 +19,17 @@ MACHINE = re.compile(
 
 def is_cast(node: Node) -> bool:
     return len(node["arguments"].children) == 2 and _CAST.fullmatch(node["function"].text) is not None
+
+
+def operands_of(logic: Node) -> Iterator[Node]:
+    """What `and`, `or` and brackets join. Anything else is its own operand."""
+    waiting = [logic]
+    while waiting:
+        node = waiting.pop()
+        if node.type in ("boolean_operator", "parenthesized_expression"):
+            waiting += node.parts
+        else:
+            yield node
 
 
 def is_text(node: Node) -> bool:
